@@ -1,0 +1,129 @@
+// Package diagnosis joins the forecast, the tree and the causes into one report on a run, with advice.
+//
+// A report depends on the run's events, the model and the time passed in, and on nothing else. What it says about a
+// moment rests only on what was logged by then.
+package diagnosis
+
+import (
+	"stampede/jobtree"
+	"stampede/rootcause"
+	"stampede/workflow"
+	"time"
+)
+
+// Health is whether a run needs attention.
+type Health string
+
+// The states of health.
+const (
+	Healthy Health = "healthy"
+	AtRisk  Health = "at_risk" // flagged
+	Doomed  Health = "doomed"  // it can no longer succeed
+	Stalled Health = "stalled" // held or silent for too long
+)
+
+// Report is the answer for one workflow. No list is nil.
+type Report struct {
+	Summary
+	Executions []Execution `json:"executions"`
+	rootcause.Findings
+	Tree         *jobtree.Tree      `json:"tree"`
+	TreeAtFlag   *jobtree.Tree      `json:"tree_at_flag"`
+	JobsAtRisk   JobsAtRisk         `json:"jobs_at_risk"`
+	Advice       Advice             `json:"advice"`
+	SubWorkflows []*Report          `json:"sub_workflows"`
+	Warnings     []workflow.Warning `json:"warnings"`
+	Unreadable   int                `json:"unreadable_records"`
+	Model        string             `json:"model" doc:"The name of the model that was used"`
+}
+
+// Summary is the part of a report that a list of workflows shows.
+type Summary struct {
+	ID         string          `json:"id"`
+	Name       string          `json:"name"`
+	DAGFile    string          `json:"dag_file"`
+	SubmitDir  string          `json:"submit_dir"`
+	SubmitHost string          `json:"submit_host"`
+	User       string          `json:"user"`
+	Status     workflow.Status `json:"status" enum:"starting,running,succeeded,failed,removed"`
+	Health     Health          `json:"health" enum:"healthy,at_risk,doomed,stalled"`
+	Reason     string          `json:"reason" doc:"Why it has that health, in a sentence"`
+	Jobs       workflow.Counts `json:"jobs"`
+	Attempts   AttemptCounts   `json:"attempts" doc:"Ended attempts, with those of sub-workflows"`
+	StartedAt  *time.Time      `json:"started_at"`
+	EndedAt    *time.Time      `json:"ended_at"`
+	FlaggedAt  *time.Time      `json:"flagged_at" doc:"Of the latest execution"`
+	LastEvent  *time.Time      `json:"last_event_at"`
+	History    []Period        `json:"history" doc:"Its class over time, one entry for each change"`
+}
+
+// AttemptCounts are attempts by outcome.
+type AttemptCounts struct {
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Cancelled int `json:"cancelled"`
+}
+
+// Period begins when a run's class or health changes, and lasts until the next.
+type Period struct {
+	From   time.Time `json:"from"`
+	Health Health    `json:"health"`
+	HFW    bool      `json:"hfw" doc:"k-means has it in the High Failure Workflow class"`
+}
+
+// Execution is one submission of the run.
+type Execution struct {
+	StartedAt  *time.Time      `json:"started_at"`
+	EndedAt    *time.Time      `json:"ended_at"`
+	Status     workflow.Status `json:"status"`
+	FlaggedAt  *time.Time      `json:"flagged_at" doc:"When it first became at_risk or doomed; kept if it recovers"`
+	FlagReason string          `json:"flag_reason"`
+	HFWAt      *time.Time      `json:"hfw_at"`
+	DoomedAt   *time.Time      `json:"doomed_at"`
+}
+
+// JobsAtRisk are the queued and running jobs that are likely to fail.
+type JobsAtRisk struct {
+	Total int         `json:"total"`
+	Jobs  []JobAtRisk `json:"jobs" doc:"The 50 most at risk"`
+}
+
+// JobAtRisk is one of them.
+type JobAtRisk struct {
+	Workflow    string  `json:"workflow_id"`
+	Node        string  `json:"job"`
+	Name        string  `json:"job_name"`
+	Host        string  `json:"host"`
+	Risk        float64 `json:"risk"`
+	RetriesLeft *int    `json:"retries_left"`
+	Reason      string  `json:"reason"`
+}
+
+// Action is what to do next.
+type Action string
+
+// The actions.
+const (
+	None         Action = "none"
+	Wait         Action = "wait"
+	ExcludeHosts Action = "exclude_hosts"
+	StopAndFix   Action = "stop_and_fix"
+	Resubmit     Action = "resubmit"
+)
+
+// Advice is the next step.
+type Advice struct {
+	Action    Action     `json:"action" enum:"none,wait,exclude_hosts,stop_and_fix,resubmit"`
+	Summary   string     `json:"summary"`
+	Commands  []string   `json:"commands" doc:"To run in a shell, in order"`
+	Exclusion *Exclusion `json:"exclusion"`
+}
+
+// Exclusion is text to paste that keeps jobs off the bad hosts.
+type Exclusion struct {
+	Hosts          []string `json:"hosts"`
+	PoolShare      float64  `json:"pool_share" doc:"Their share of the hosts that the run has used"`
+	Requirements   string   `json:"requirements" doc:"A line for a submit file"`
+	PegasusProfile string   `json:"pegasus_profile" doc:"A line for pegasus.properties"`
+	SiteList       string   `json:"site_list" doc:"The names, separated by commas"`
+}

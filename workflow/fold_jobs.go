@@ -1,0 +1,140 @@
+package workflow
+
+import (
+	"stampede/ingest/netlogger"
+	"stampede/internal/events"
+	"stampede/internal/jobname"
+	"strings"
+)
+
+// describe folds an event that states the DAG's shape, and reports whether it was one. Such events have no place in
+// time: a planner may stamp them with nonsense.
+func (r *Run) describe(e *netlogger.Event) bool {
+	switch e.Name {
+	case events.Plan, events.JobInfo, events.JobEdge, events.TaskInfo, events.MapTaskJob:
+	case events.StaticStart, events.StaticEnd, events.StaticMetaStart, events.StaticMetaEnd, events.TaskEdge,
+		events.TaskMeta, events.MapFile, events.WorkflowMeta, events.ReplicaMeta, events.ReplicaPath:
+		return true
+	default:
+		return false
+	}
+	if r.cut && r.steps.length > 0 {
+		return true
+	}
+	switch e.Name {
+	case events.Plan:
+		r.plan(e)
+	case events.JobInfo:
+		r.describeJob(e)
+	case events.JobEdge:
+		r.link(r.job(e.Get("parent.job.id")), r.job(e.Get("child.job.id")))
+	default:
+		if e.Position.IsZero() {
+			r.describeForeignTask(e)
+		}
+	}
+	return true
+}
+
+// job returns the node of that name, adding one that no job.info described.
+func (r *Run) job(node string) *Job {
+	if job := r.jobs[node]; job != nil {
+		return job
+	}
+	job := r.addJob(node)
+	job.Name = r.set.shared(jobname.FromNode(node))
+	return job
+}
+
+func (r *Run) addJob(node string) *Job {
+	job := &Job{Run: r, Index: len(r.Jobs), Node: strings.Clone(node), Type: "unknown", State: JobWaiting,
+		Retries: Unknown, retriesLeft: Unknown}
+	r.jobs[job.Node] = job
+	r.Jobs = append(r.Jobs, job)
+	r.tally(job, 1)
+	return job
+}
+
+func (r *Run) describeJob(e *netlogger.Event) {
+	node := e.Get("job.id")
+	job := r.jobs[node]
+	if job == nil {
+		job = r.addJob(node)
+	}
+	r.revision++
+	r.change(job, func() {
+		job.described = true
+		if name := r.text(e, "job_name"); name != "" {
+			job.Name, job.named = name, true
+		} else if job.Name == "" {
+			job.Name = r.set.shared(jobname.FromNode(node))
+		}
+		r.keep(&job.Type, e, "type_desc")
+		if job.Role = Role(r.text(e, "role")); job.Role == "" && (job.Type == "dax" || job.Type == "dag") {
+			job.Role = SubDAG
+		}
+		job.Retries = intOr(e, "max_retries", job.Retries)
+		if !job.troubled {
+			job.retriesLeft = job.Retries
+		}
+		job.UnlessExit, job.AbortOn = optionalInt(e, "unless_exit"), optionalInt(e, "abort_on")
+		job.AbortReturn = optionalInt(e, "abort_return")
+		job.Noop, job.HasPost = e.Get("noop") != "", e.Get("has_post") != ""
+		job.SubmitFile = strings.Clone(e.Get("submit_file"))
+	})
+}
+
+func (r *Run) link(parent, child *Job) {
+	edge := [2]int32{int32(parent.Index), int32(child.Index)}
+	if _, known := r.edges[edge]; known || parent == child {
+		return
+	}
+	if r.edges == nil {
+		r.edges = map[[2]int32]struct{}{}
+	}
+	r.edges[edge] = struct{}{}
+	r.revision++
+	parent.Children = append(parent.Children, child)
+	child.Parents = append(child.Parents, parent)
+}
+
+// judge records DAGMan's verdict on a node.
+func (r *Run) judge(job *Job, state JobState, retriesLeft int) {
+	if state != JobDone && state != JobFailed && state != JobWaiting {
+		return
+	}
+	r.execution()
+	r.change(job, func() { job.State, job.retriesLeft = state, retriesLeft })
+	r.record(Step{Kind: JobChanged, Job: job, State: state, RetriesLeft: int32(retriesLeft)})
+}
+
+// change keeps the running counts true across an edit of a node.
+func (r *Run) change(job *Job, edit func()) {
+	r.tally(job, -1)
+	edit()
+	r.tally(job, 1)
+}
+
+func (r *Run) tally(job *Job, n int) {
+	if job.Role == Service {
+		return
+	}
+	r.counts.Total += n
+	switch job.State {
+	case JobDone:
+		r.counts.Succeeded += n
+		return
+	case JobFailed:
+		r.counts.Failed += n
+		return
+	}
+	if job.open > 0 {
+		r.counts.Running += n
+	}
+	if job.held > 0 {
+		r.counts.Held += n
+	}
+	if job.troubled {
+		r.counts.Retrying += n
+	}
+}

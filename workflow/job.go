@@ -1,0 +1,127 @@
+package workflow
+
+import "time"
+
+// JobState is DAGMan's view of a node.
+type JobState string
+
+// The states of a node.
+const (
+	JobWaiting JobState = "waiting" // for its parents, its turn or a retry
+	JobActive  JobState = "active"
+	JobDone    JobState = "done"
+	JobFailed  JobState = "failed" // with no try left in this execution
+)
+
+// Role is a node's special part in its DAG. Most have none.
+type Role string
+
+// The roles.
+const (
+	SubDAG      Role = "subdag"
+	Final       Role = "final"
+	Service     Role = "service"
+	Provisioner Role = "provisioner"
+)
+
+// Unknown stands for a number of retries that the logs do not give.
+const Unknown = -1
+
+// Job is one node of a DAG.
+type Job struct {
+	Run   *Run
+	Index int    // in Run.Jobs
+	Node  string // its name in the DAG
+	Name  string // the program or kind of job, which many nodes share
+	Type  string // Pegasus's type_desc, such as "compute"
+	Role  Role
+
+	Retries     int // its RETRY limit, or Unknown
+	UnlessExit  *int
+	AbortOn     *int // ABORT-DAG-ON
+	AbortReturn *int
+	Noop        bool
+	HasPost     bool
+	SubmitFile  string
+
+	Parents, Children []*Job
+
+	// The rest is how the node stands now. An analysis that replays steps must not read it.
+
+	State    JobState
+	Attempts []*Attempt
+
+	retriesLeft int
+	open, held  int  // attempts
+	troubled    bool // an attempt has failed in this execution
+	described   bool // by a job.info
+	named       bool // by more than its node name
+}
+
+// Outcome is how an attempt ended. It is empty until then.
+type Outcome string
+
+// The outcomes.
+const (
+	Success   Outcome = "succeeded"
+	Failure   Outcome = "failed"
+	Cancelled Outcome = "cancelled" // removed for a reason that is not its own
+)
+
+// Stage is the part of an attempt that went wrong.
+type Stage string
+
+// The stages.
+const (
+	StagePre    Stage = "pre"
+	StageSubmit Stage = "submit"
+	StageJob    Stage = "job"
+	StageHeld   Stage = "held" // it was removed while on hold
+	StagePost   Stage = "post" // the job passed and its POST script did not
+)
+
+// Attempt is one proc of one try of a node. It does not change once it has an outcome. Until the step that ends it,
+// an analysis may read only Job, ID, Execution, Try, Cores and Opened, and takes the rest from the steps.
+type Attempt struct {
+	Job       *Job
+	ID        int // job_inst.id, unique in the run
+	Execution int
+	Try       int // in its execution, from 0
+	Cores     int
+	SchedID   string // cluster.proc
+
+	Opened time.Time // the log time of its first event
+	Ended  time.Time // the log time of its verdict
+
+	// These are HTCondor's times, where the log has them.
+	Submitted, Started time.Time
+	Delay              time.Duration // from submission to the first start
+	Duration           time.Duration // from the last start to the end
+
+	Host, Site, User string
+	Interruptions    int
+	Hold             *Hold // the latest
+	OnHold           bool
+	Subworkflow      string // the ID of the run that it started
+
+	Outcome   Outcome
+	Stage     Stage
+	RemovedBy string // "user", "sibling", "dagman" or "policy"
+	ExitCode  *int
+	Signal    int
+	Reason    string
+
+	ErrorText, ErrorFile string
+	// ErrorShared marks text from a file that retries overwrite. A replay has it for the last attempt alone, so it
+	// betrays the future: it may be shown, but must not move a flag, a verdict or a kind of cause.
+	ErrorShared bool
+
+	lastStart time.Time
+}
+
+// Hold is one occasion on which HTCondor held a job.
+type Hold struct {
+	Reason        string
+	Code, Subcode int    // 0 if unknown
+	Host          string // named by the hold, and not for that to blame
+}

@@ -1,0 +1,71 @@
+package workflow
+
+import (
+	"stampede/ingest/netlogger"
+	"strings"
+	"time"
+)
+
+// Set folds the events of any number of workflows. The zero value is ready to use.
+type Set struct {
+	// Until, if set, drops what was logged after it, so that the runs stand as they stood then.
+	Until time.Time
+
+	runs  map[string]*Run
+	order []*Run
+	texts map[string]string
+}
+
+// Apply folds one event. Each workflow's events must come in order; one that was applied before, as its position
+// shows, changes nothing. Nothing of the event is retained.
+func (s *Set) Apply(e *netlogger.Event) {
+	if e.Workflow == "" {
+		return
+	}
+	run := s.obtain(e.Workflow)
+	if !e.Position.IsZero() {
+		if e.Position.Compare(run.position) <= 0 {
+			return
+		}
+		run.position = e.Position
+	}
+	run.apply(e)
+}
+
+// Run returns the workflow with that ID, or nil.
+func (s *Set) Run(id string) *Run { return s.runs[id] }
+
+// Roots returns the workflows that no other in the set started, in the order of their first events.
+func (s *Set) Roots() []*Run {
+	var roots []*Run
+	for _, run := range s.order {
+		if run.Parent == nil {
+			roots = append(roots, run)
+		}
+	}
+	return roots
+}
+
+func (s *Set) obtain(id string) *Run {
+	if run := s.runs[id]; run != nil {
+		return run
+	}
+	if s.runs == nil {
+		s.runs, s.texts = map[string]*Run{}, map[string]string{}
+	}
+	id = strings.Clone(id)
+	run := &Run{ID: id, Name: id, fold: fold{set: s, jobs: map[string]*Job{}, open: map[int]*Attempt{}}}
+	s.runs[id] = run
+	s.order = append(s.order, run)
+	return run
+}
+
+// shared returns one copy of a text that many events repeat. The copy also lets go of the line that it was cut from.
+func (s *Set) shared(text string) string {
+	kept, ok := s.texts[text]
+	if !ok {
+		kept = strings.Clone(text)
+		s.texts[kept] = kept
+	}
+	return kept
+}
