@@ -4,21 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 )
 
-// keyEscaped lists the fields whose values are percent-encoded. BP's only escape is \", so it cannot otherwise
-// carry a newline or a value that ends in a backslash.
+// keyEscaped lists the fields whose values are percent-encoded, by their places in the line, from 0. BP's only
+// escape is \", so it cannot otherwise carry a newline or a value that ends in a backslash.
 const keyEscaped = "escaped"
 
 const bpTimeLayout = "2006-01-02T15:04:05.000000Z"
 
 // AppendBP appends the event to b as one BP line, with its newline.
 func (e *Event) AppendBP(b []byte) []byte {
-	w := bpWriter{line: appendTime(append(b, "ts="...), e.Time)}
+	w := bpWriter{line: appendTime(append(b, "ts="...), e.Time), fields: 1}
 	w.field(keyName, e.Name)
 	w.field(keyLevel, e.level())
 	if e.Workflow != "" {
@@ -59,6 +59,7 @@ func appendTime(b []byte, t time.Time) []byte {
 
 type bpWriter struct {
 	line    []byte
+	fields  int
 	escaped []string
 }
 
@@ -68,9 +69,10 @@ func (w *bpWriter) field(key, value string) {
 		kinds |= byteKinds[value[i]]
 	}
 	if kinds&control != 0 || kinds&nonASCII != 0 && !utf8.ValidString(value) || strings.HasSuffix(value, `\`) {
-		w.escaped = append(w.escaped, key)
+		w.escaped = append(w.escaped, strconv.Itoa(w.fields))
 		value, kinds = url.QueryEscape(value), 0
 	}
+	w.fields++
 	w.line = append(append(append(w.line, ' '), key...), '=')
 	if value != "" && kinds&needsQuotes == 0 {
 		w.line = append(w.line, value...)
@@ -106,33 +108,40 @@ var byteKinds = func() (kinds [256]byte) {
 func ParseBP(line string) (Event, error) {
 	rest := strings.Trim(line, " \t\r\n")
 	fields := make([]Attr, 0, min(strings.Count(rest, "="), 32))
-	var escaped []string
 	for rest != "" {
 		field, after, err := cutField(rest)
 		if err != nil {
 			return Event{}, err
 		}
-		if field.Key == keyEscaped {
-			escaped = strings.Split(field.Value, ",")
-			slices.Sort(escaped)
-		} else {
+		if field.Key != keyEscaped {
 			fields = append(fields, field)
+		} else if err := unescape(fields, field.Value); err != nil {
+			return Event{}, err
 		}
 		rest = strings.TrimLeft(after, " \t")
 	}
 	e := Event{Attrs: fields[:0]}
 	for _, field := range fields {
-		var err error
-		if _, isEscaped := slices.BinarySearch(escaped, field.Key); isEscaped {
-			if field.Value, err = url.QueryUnescape(field.Value); err != nil {
-				return Event{}, fmt.Errorf("field %.40q: %w", field.Key, err)
-			}
-		}
-		if err = e.set(field.Key, field.Value); err != nil {
+		if err := e.set(field.Key, field.Value); err != nil {
 			return Event{}, err
 		}
 	}
 	return e.checked()
+}
+
+func unescape(fields []Attr, places string) error {
+	previous := -1
+	for place := range strings.SplitSeq(places, ",") {
+		i, err := strconv.Atoi(place)
+		if err != nil || i <= previous || i >= len(fields) {
+			return fmt.Errorf("%s=%.40q does not list earlier fields in order", keyEscaped, places)
+		}
+		if fields[i].Value, err = url.QueryUnescape(fields[i].Value); err != nil {
+			return fmt.Errorf("field %.40q: %w", fields[i].Key, err)
+		}
+		previous = i
+	}
+	return nil
 }
 
 func (e *Event) checked() (Event, error) {

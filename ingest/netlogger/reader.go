@@ -39,7 +39,7 @@ func (r *Reader) Read() (Event, error) {
 		if err != nil {
 			return Event{}, err
 		}
-		if line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); line == "" || line[0] == '#' {
+		if line = strings.Trim(strings.TrimPrefix(line, "\ufeff"), " \t\r\n"); line == "" || line[0] == '#' {
 			continue
 		}
 		event, err := ParseBP(line)

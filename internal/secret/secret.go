@@ -31,7 +31,7 @@ var rules = []rule{
 	{[]string{"bearer ", "authorization:"},
 		regexp.MustCompile(`(?i)(authorization: *\w+ +|bearer +)[\w.~+/=-]{8,}`), "${1}" + mask},
 	{keyClues,
-		regexp.MustCompile(`(?i)(` + secretKey + `s?(?:[_-]?(?:key|id))?["']?[ \t]*[=:][ \t]*)(?:"[^"\n]*"|'[^'\n]*'|[^\s&,;"']+)`), "${1}" + mask},
+		regexp.MustCompile(`(?i)((?:^|[^\w/.-]|-[dD])[\w.-]*` + secretKey + `s?(?:[_-]?(?:key|id))?["']?[ \t]*[=:][ \t]*)(?:"[^"\n]*"|'[^'\n]*'|[^\s&,;"']+)`), "${1}" + mask},
 	{keyClues, regexp.MustCompile(`(?i)((?:^|\s)--?[\w-]*` + secretKey + `[ \t]+)[^\s-]\S*`), "${1}" + mask},
 	{[]string{"signature=", "sig=", "authz="}, regexp.MustCompile(`(?i)([?&](?:[\w-]*signature|sig|authz)=)[^\s&"']+`), "${1}" + mask},
 	{[]string{"eyj", "akia", "ghp_", "gho_", "ghs_", "glpat-", "xox"},
