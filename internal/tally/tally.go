@@ -1,0 +1,125 @@
+// Package tally keeps the running counts that a workflow's charts are drawn from. Bringing them up to date costs as
+// much as the steps that are new, however large the run.
+package tally
+
+import (
+	"math"
+	"stampede/workflow"
+	"time"
+)
+
+// Set holds the tallies of one family of runs. The zero value is ready to use. It is not safe for concurrent use.
+type Set struct {
+	tallies map[*workflow.Run]*Tally
+}
+
+// Of returns the tally of a run and its descendants as they stand now.
+func (s *Set) Of(run *workflow.Run) *Tally {
+	t := s.tallies[run]
+	if t == nil || t.cursor.Stale() {
+		t = &Tally{cursor: workflow.NewCursor(run), Cells: map[Cell]Count{}, Names: map[string]Count{},
+			Timeline: Timeline{Width: time.Second}}
+		if s.tallies == nil {
+			s.tallies = map[*workflow.Run]*Tally{}
+		}
+		s.tallies[run] = t
+	}
+	for step := range t.cursor.Steps {
+		t.observe(step)
+	}
+	return t
+}
+
+// Tally counts the attempts that succeeded or failed. Cancelled ones say nothing of a host or a program.
+type Tally struct {
+	Timeline  Timeline
+	Durations [DurationBins]Count // of attempts that ran
+	Cells     map[Cell]Count      // of attempts whose host is known
+	Names     map[string]Count    // by job name
+
+	cursor *workflow.Cursor
+}
+
+// Cell is one job name on one host.
+type Cell struct{ Host, JobName string }
+
+// Count is attempts by outcome.
+type Count struct{ Succeeded, Failed int }
+
+// Total is all of them.
+func (c Count) Total() int { return c.Succeeded + c.Failed }
+
+// Plus returns the sum of two counts.
+func (c Count) Plus(d Count) Count { return Count{c.Succeeded + d.Succeeded, c.Failed + d.Failed} }
+
+func (t *Tally) observe(step workflow.Step) {
+	if t.Timeline.Start.IsZero() {
+		t.Timeline.Start = step.At
+	}
+	// A node that runs a sub-workflow only repeats what the child's own attempts say.
+	if step.Kind != workflow.AttemptEnded || step.Attempt.Outcome == workflow.Cancelled || step.Attempt.Subworkflow != "" {
+		return
+	}
+	attempt, one := step.Attempt, Count{Succeeded: 1}
+	if attempt.Outcome == workflow.Failure {
+		one = Count{Failed: 1}
+	}
+	t.Timeline.add(step.At, one)
+	t.Names[attempt.Job.Name] = t.Names[attempt.Job.Name].Plus(one)
+	if attempt.Host != "" {
+		cell := Cell{attempt.Host, attempt.Job.Name}
+		t.Cells[cell] = t.Cells[cell].Plus(one)
+	}
+	if !attempt.Started.IsZero() {
+		bin := durationBin(attempt.Duration)
+		t.Durations[bin] = t.Durations[bin].Plus(one)
+	}
+}
+
+// DurationBins is the number of bins of duration. The first holds all under a second, each of the others is twice as
+// long as the one before, and the last holds all from about 24 days.
+const DurationBins = 23
+
+// BinStart returns the shortest duration in a bin.
+func BinStart(bin int) time.Duration {
+	if bin == 0 {
+		return 0
+	}
+	return time.Second << (bin - 1)
+}
+
+func durationBin(d time.Duration) int {
+	if d < time.Second {
+		return 0
+	}
+	return min(1+math.Ilogb(d.Seconds()), DurationBins-1)
+}
+
+// maxBins is as many columns as stay distinct on a phone.
+const maxBins = 64
+
+// Timeline counts attempts by the time at which they ended, in bins that widen as the run grows.
+type Timeline struct {
+	Start time.Time
+	Width time.Duration
+	Bins  []Count
+}
+
+// End is where the last bin ends.
+func (t *Timeline) End() time.Time { return t.Start.Add(time.Duration(len(t.Bins)) * t.Width) }
+
+func (t *Timeline) add(at time.Time, count Count) {
+	elapsed := max(at.Sub(t.Start), 0)
+	for elapsed/t.Width >= maxBins {
+		merged := make([]Count, (len(t.Bins)+1)/2)
+		for i, bin := range t.Bins {
+			merged[i/2] = merged[i/2].Plus(bin)
+		}
+		t.Bins, t.Width = merged, 2*t.Width
+	}
+	i := int(elapsed / t.Width)
+	for len(t.Bins) <= i {
+		t.Bins = append(t.Bins, Count{})
+	}
+	t.Bins[i] = t.Bins[i].Plus(count)
+}
