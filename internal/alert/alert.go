@@ -1,0 +1,78 @@
+// Package alert tells people of a change in a run's health or a host's state, through a command or a webhook.
+//
+// The caller keeps the last known state and decides what is history; this package words an alert and delivers it.
+package alert
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"stampede/diagnosis"
+	"stampede/internal/lifecycle"
+	"strings"
+	"time"
+)
+
+// Kind is what has changed.
+type Kind string
+
+// The kinds of alert.
+const (
+	KindHealth Kind = "health"
+	KindHost   Kind = "host"
+)
+
+// Alert is one change.
+type Alert struct {
+	ID         string    `json:"id" doc:"The same in every delivery of this alert"`
+	Time       time.Time `json:"time"`
+	Kind       Kind      `json:"kind" enum:"health,host"`
+	WorkflowID string    `json:"workflow_id" doc:"Empty for a host that is judged across workflows"`
+	Workflow   string    `json:"workflow_name"`
+	SubmitDir  string    `json:"submit_dir"`
+	Host       string    `json:"host" doc:"Empty for a change of health"`
+	From       string    `json:"from" doc:"The health or state before"`
+	To         string    `json:"to"`
+	Summary    string    `json:"summary" doc:"The change and its evidence, in a sentence"`
+	Advice     string    `json:"advice"`
+}
+
+// ForHealth returns the alert that follows from a report, if its health is not the last known. A run that was not
+// known before (last is empty) counts as having been healthy.
+func ForHealth(last diagnosis.Health, report *diagnosis.Report, now time.Time) (Alert, bool) {
+	if last == "" {
+		last = diagnosis.Healthy
+	}
+	if report.Health == last {
+		return Alert{}, false
+	}
+	a := Alert{Time: now, Kind: KindHealth, From: string(last), To: string(report.Health), Advice: report.Advice.Summary}
+	a.Summary = sentence(report.Name+" is "+strings.ReplaceAll(a.To, "_", " "), report.Reason)
+	return a.about(report), true
+}
+
+var hostWords = map[lifecycle.State]string{
+	lifecycle.Working: " is working again", lifecycle.Inspection: " is under inspection", lifecycle.Excluded: " is to be excluded",
+}
+
+// ForHost returns the alert for a host's move. report is nil if the evidence is from several workflows.
+func ForHost(change lifecycle.Change, report *diagnosis.Report) Alert {
+	a := Alert{Time: change.At, Kind: KindHost, Host: change.Host, From: string(change.From), To: string(change.To)}
+	a.Summary = sentence(change.Host+hostWords[change.To], change.Reason)
+	return a.about(report)
+}
+
+func (a Alert) about(report *diagnosis.Report) Alert {
+	if report != nil {
+		a.WorkflowID, a.Workflow, a.SubmitDir = report.ID, report.Name, report.SubmitDir
+	}
+	sum := sha256.Sum256(fmt.Append(nil, []string{a.WorkflowID, a.Host, a.From, a.To}, a.Time.UnixNano()))
+	a.ID, a.Time = fmt.Sprintf("%x", sum[:12]), a.Time.UTC().Truncate(time.Second)
+	return a
+}
+
+func sentence(change, reason string) string {
+	if reason == "" {
+		return change
+	}
+	return change + ": " + reason
+}

@@ -1,0 +1,137 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"stampede/internal/cli"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	tryTimeout = 30 * time.Second
+	firstPause = time.Second
+	maxTries   = 8    // with pauses that double, two minutes: enough for a chat server to restart
+	maxText    = 2500 // characters; Slack and Mattermost split or refuse a message of about 4,000
+)
+
+// Destination is somewhere that alerts go.
+type Destination struct {
+	Name string // "command" or "webhook": safe to log, and a key under which to record deliveries
+	send func(context.Context, Alert) error
+}
+
+// Destinations returns one destination for each argument that is not empty.
+func Destinations(command, webhook string) ([]Destination, error) {
+	var all []Destination
+	if command != "" {
+		all = append(all, Destination{"command", func(ctx context.Context, a Alert) error { return run(ctx, command, a) }})
+	}
+	if webhook != "" {
+		if u, err := url.Parse(webhook); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+			return nil, errors.New("the webhook is not an http or https URL; give the whole address, as the chat server shows it")
+		}
+		all = append(all, Destination{"webhook", func(ctx context.Context, a Alert) error { return post(ctx, webhook, a) }})
+	}
+	return all, nil
+}
+
+// refusal is a failure that another try would only repeat.
+type refusal struct{ error }
+
+// Deliver sends the alert, and tries again for about two minutes if that fails. It blocks, so call it away from
+// ingest. Its errors never hold the webhook's path, which is its secret.
+func (d Destination) Deliver(ctx context.Context, a Alert) error {
+	for try, pause := 1, firstPause; ; try, pause = try+1, 2*pause {
+		tryCtx, cancel := context.WithTimeout(ctx, tryTimeout)
+		err := d.send(tryCtx, a)
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if try == maxTries || errors.As(err, new(refusal)) {
+			return fmt.Errorf("the alert %s failed on try %d: %w", d.Name, try, err)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("the alert %s failed (%v): %w", d.Name, err, ctx.Err())
+		case <-time.After(pause):
+		}
+	}
+}
+
+// run gives the alert to the user's command on stdin, and in no other way, so no shell ever sees log text.
+func run(ctx context.Context, command string, a Alert) error {
+	line, err := json.Marshal(a)
+	if err != nil {
+		return refusal{err}
+	}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(line, '\n')), os.Stderr, os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a timeout ends the shell's children too
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second
+	err = cmd.Run()
+	const notExecutable, notFound = 126, 127
+	if code := cmd.ProcessState.ExitCode(); code == 0 {
+		return nil
+	} else if code == notExecutable || code == notFound {
+		return refusal{err}
+	}
+	return err
+}
+
+// client follows no redirect: the POST would become a GET, and the alert would seem delivered.
+var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func post(ctx context.Context, webhook string, a Alert) error {
+	body, err := json.Marshal(map[string]string{"text": chatText(a)})
+	if err != nil {
+		return refusal{err}
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, bytes.NewReader(body))
+	if err != nil {
+		return refusal{errors.Unwrap(err)}
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := client.Do(request)
+	if err != nil {
+		return errors.Unwrap(err) // the wrapper quotes the URL
+	}
+	response.Body.Close()
+	code := response.StatusCode
+	err = fmt.Errorf("the server answered %d %s", code, http.StatusText(code))
+	switch {
+	case code/100 == 2:
+		return nil
+	case code >= 500, code == http.StatusTooManyRequests, code == http.StatusRequestTimeout:
+		return err
+	}
+	return refusal{err}
+}
+
+// Inside a code block neither chat server formats text. These would end the block, or make a link or a mention.
+var inert = strings.NewReplacer("`", "'", "&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "\uff20")
+
+func chatText(a Alert) string {
+	var lines []string
+	for _, line := range []string{a.Summary, a.Advice, a.SubmitDir} {
+		if line != "" {
+			lines = append(lines, cli.Plain(line))
+		}
+	}
+	text := []rune(inert.Replace(strings.Join(lines, "\n")))
+	if len(text) > maxText {
+		text = append(text[:maxText], '…')
+	}
+	return "Stampede: a change of " + map[Kind]string{KindHealth: "health", KindHost: "a host's state"}[a.Kind] +
+		"\n```\n" + string(text) + "\n```"
+}
