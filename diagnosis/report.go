@@ -5,6 +5,7 @@
 package diagnosis
 
 import (
+	"stampede/hfw"
 	"stampede/jobtree"
 	"stampede/rootcause"
 	"stampede/workflow"
@@ -12,17 +13,17 @@ import (
 )
 
 // Health is whether a run needs attention.
-type Health string
+type Health = hfw.Health
 
 // The states of health.
 const (
-	Healthy Health = "healthy"
-	AtRisk  Health = "at_risk" // flagged
-	Doomed  Health = "doomed"  // it can no longer succeed
-	Stalled Health = "stalled" // held or silent for too long
+	Healthy = hfw.Healthy
+	AtRisk  = hfw.AtRisk
+	Doomed  = hfw.Doomed
+	Stalled = hfw.Stalled
 )
 
-// Report is the answer for one workflow. No list is nil.
+// Report is the answer for one workflow. No list is nil. Reports of one Analysis share parts, so only read them.
 type Report struct {
 	Summary
 	Executions []Execution `json:"executions"`
@@ -65,11 +66,7 @@ type AttemptCounts struct {
 }
 
 // Period begins when a run's class or health changes, and lasts until the next.
-type Period struct {
-	From   time.Time `json:"from"`
-	Health Health    `json:"health"`
-	HFW    bool      `json:"hfw" doc:"k-means has it in the High Failure Workflow class"`
-}
+type Period = hfw.Period
 
 // Execution is one submission of the run.
 type Execution struct {

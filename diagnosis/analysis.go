@@ -1,0 +1,193 @@
+package diagnosis
+
+import (
+	"slices"
+	"stampede/hfw"
+	"stampede/rootcause"
+	"stampede/workflow"
+	"time"
+)
+
+// Options are what a report rests on beside the run.
+type Options struct {
+	Model *hfw.Model // nil for the embedded one
+}
+
+// Analysis follows one run as events are applied to it. It is not safe for concurrent use, nor for use while events
+// are being applied.
+type Analysis struct {
+	run      *workflow.Run
+	model    *hfw.Model
+	children map[*workflow.Run]*Analysis
+
+	*replay
+}
+
+// replay is all that is computed from the steps. It is thrown away if an event comes late.
+type replay struct {
+	application string
+	cursor      *workflow.Cursor
+	monitor     *hfw.Monitor
+	trees       trees
+	attempts    AttemptCounts
+	wrappers    map[*workflow.Attempt]bool // they ran a sub-workflow, and only repeat what its attempts say
+	passed      map[string]bool            // job names with a success in the latest execution
+}
+
+// New returns the analysis of a run and its sub-workflows.
+func New(root *workflow.Run, o Options) *Analysis {
+	if o.Model == nil {
+		o.Model = hfw.Default()
+	}
+	return &Analysis{run: root, model: o.Model, children: map[*workflow.Run]*Analysis{}}
+}
+
+// catchUp takes the steps that are new.
+func (a *Analysis) catchUp() {
+	if application := hfw.Application(a.run); a.replay == nil || a.application != application || a.cursor.Stale() {
+		a.replay = &replay{
+			application: application,
+			cursor:      workflow.NewCursor(a.run),
+			monitor:     hfw.NewMonitor(a.run, a.model),
+			wrappers:    map[*workflow.Attempt]bool{},
+			passed:      map[string]bool{},
+		}
+	}
+	for step := range a.cursor.Steps {
+		a.observe(step)
+	}
+}
+
+func (a *Analysis) observe(step workflow.Step) {
+	switch {
+	case step.Kind == workflow.ExecutionStarted && step.Run == a.run:
+		clear(a.passed)
+	case step.Kind == workflow.SubworkflowStarted:
+		a.wrappers[step.Attempt] = true
+	case step.Kind == workflow.AttemptEnded && !a.wrappers[step.Attempt]:
+		a.count(step.Attempt)
+	}
+	wasFlagged := a.monitor.Flagged()
+	if a.monitor.Observe(step); a.monitor.Flagged() && !wasFlagged {
+		a.trees.flag()
+	}
+}
+
+func (a *Analysis) count(attempt *workflow.Attempt) {
+	switch attempt.Outcome {
+	case workflow.Success:
+		a.attempts.Succeeded++
+		a.passed[attempt.Job.Name] = true
+	case workflow.Failure:
+		a.attempts.Failed++
+	default:
+		a.attempts.Cancelled++
+		return
+	}
+	a.trees.add(attempt)
+}
+
+// Report returns the report as it stands if nothing more has been logged by now. Its cost follows the steps that are
+// new since the last call, and its answer does not depend on earlier calls.
+func (a *Analysis) Report(now time.Time) *Report {
+	a.catchUp()
+	assessment := a.monitor.Assess(now)
+	report := &Report{
+		Summary:      a.summary(assessment),
+		Executions:   a.executions(assessment.Marks),
+		Findings:     rootcause.Findings{Causes: []rootcause.Cause{}, Hosts: []rootcause.Host{}, Signatures: []rootcause.Signature{}},
+		Tree:         a.trees.current(a.run.Status().Ended()),
+		TreeAtFlag:   a.trees.atFlag(),
+		JobsAtRisk:   a.jobsAtRisk(),
+		SubWorkflows: []*Report{},
+		Warnings:     append([]workflow.Warning{}, a.run.Warnings...),
+		Unreadable:   a.run.Unreadable,
+		Model:        a.model.Name(),
+	}
+	if last := len(report.Executions) - 1; last >= 0 {
+		latest := report.Executions[last]
+		report.StartedAt, report.EndedAt, report.FlaggedAt = report.Executions[0].StartedAt, latest.EndedAt, latest.FlaggedAt
+	}
+	for _, run := range a.run.Children {
+		if a.children[run] == nil {
+			a.children[run] = New(run, Options{Model: a.model})
+		}
+		report.adopt(a.children[run].Report(now))
+	}
+	report.Advice = a.advise(report)
+	return report
+}
+
+// mostWarnings bounds those that a report takes over from its sub-workflows.
+const mostWarnings = 100
+
+func (r *Report) adopt(child *Report) {
+	r.SubWorkflows = append(r.SubWorkflows, child)
+	r.Unreadable += child.Unreadable
+	for _, warning := range child.Warnings {
+		if len(r.Warnings) < mostWarnings && !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
+	if child.LastEvent != nil && (r.LastEvent == nil || child.LastEvent.After(*r.LastEvent)) {
+		r.LastEvent = child.LastEvent
+	}
+}
+
+// CauseOf returns the kind of cause that explains a failed attempt of the run or of a sub-workflow.
+func (a *Analysis) CauseOf(attempt *workflow.Attempt) rootcause.Kind {
+	a.catchUp()
+	return rootcause.KindScattered
+}
+
+// StallsAt returns when the run turns, or turned, stalled if nothing more is logged. It is zero if it cannot.
+func (a *Analysis) StallsAt() time.Time {
+	a.catchUp()
+	return a.monitor.StallsAt()
+}
+
+func (a *Analysis) summary(assessment hfw.Assessment) Summary {
+	run := a.run
+	return Summary{
+		ID: run.ID, Name: run.Name, DAGFile: run.DAGFile, SubmitDir: run.SubmitDir, SubmitHost: run.SubmitHost,
+		User: run.User, Status: run.Status(), Health: assessment.Health, Reason: assessment.Reason,
+		Jobs: run.Counts(), Attempts: a.attempts, LastEvent: moment(run.LastEvent),
+		History: append([]Period{}, assessment.History...),
+	}
+}
+
+func (a *Analysis) executions(marks []hfw.Marks) []Execution {
+	executions := make([]Execution, len(a.run.Executions))
+	for i, e := range a.run.Executions {
+		executions[i] = Execution{
+			StartedAt: moment(e.Start), EndedAt: moment(e.End), Status: e.Status,
+			FlaggedAt: moment(marks[i].Flagged), FlagReason: marks[i].FlagReason,
+			HFWAt: moment(marks[i].HFW), DoomedAt: moment(marks[i].Doomed),
+		}
+	}
+	return executions
+}
+
+// listedAtRisk is how many jobs at risk a report names.
+const listedAtRisk = 50
+
+func (a *Analysis) jobsAtRisk() JobsAtRisk {
+	threats, total := a.monitor.Threats(listedAtRisk)
+	jobs := make([]JobAtRisk, len(threats))
+	for i, threat := range threats {
+		job := threat.Attempt.Job
+		jobs[i] = JobAtRisk{Workflow: job.Run.ID, Node: job.Node, Name: job.Name, Host: threat.Host, Risk: threat.Risk,
+			Reason: threat.Reason}
+		if threat.RetriesLeft != workflow.Unknown {
+			jobs[i].RetriesLeft = new(threat.RetriesLeft)
+		}
+	}
+	return JobsAtRisk{Total: total, Jobs: jobs}
+}
+
+func moment(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}

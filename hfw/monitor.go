@@ -1,0 +1,190 @@
+// Package hfw says whether a workflow will fail, while there is still time to act.
+//
+// A Monitor flags a run from three kinds of evidence: the High Failure Workflow (HFW) class of k-means, a forecast
+// that some node will use up its retries, and the certainty that one has. It also tells when a run has stalled, and
+// which jobs are likely to fail next. Its answers are a pure function of the steps observed, the Model and the time
+// passed in. It reads no error text, since a retry may have overwritten that.
+package hfw
+
+import (
+	"slices"
+	"stampede/workflow"
+	"time"
+)
+
+// Health is whether a run needs attention.
+type Health string
+
+// The states of health.
+const (
+	Healthy Health = "healthy"
+	AtRisk  Health = "at_risk" // flagged
+	Doomed  Health = "doomed"  // it can no longer succeed
+	Stalled Health = "stalled" // held or silent for too long
+)
+
+// Assessment is how a run stands at one moment.
+type Assessment struct {
+	Health  Health
+	Reason  string   // one sentence, with counts
+	Marks   []Marks  // one for each execution
+	History []Period // one for each change of health or class
+}
+
+// Marks are the turning points of one execution. A time is zero if the thing has not happened.
+type Marks struct {
+	Flagged, HFW, Doomed time.Time
+	FlagReason           string
+}
+
+// Period begins when a run's class or health changes, and lasts until the next.
+type Period struct {
+	From   time.Time `json:"from"`
+	Health Health    `json:"health" enum:"healthy,at_risk,doomed,stalled"`
+	HFW    bool      `json:"hfw" doc:"k-means has it in the High Failure Workflow class"`
+}
+
+// Monitor follows one run and its sub-workflows. It is not safe for concurrent use.
+type Monitor struct {
+	root    *workflow.Run
+	model   *Model
+	profile *profile
+	marks   []Marks
+	history []Period
+	habit   habit
+	done    map[*workflow.Run][]bool // by Job.Index; it outlasts an execution
+
+	*execution // nil before the first
+}
+
+// execution is all that a resubmission forgets.
+type execution struct {
+	start  time.Time
+	status workflow.Status
+	progress
+	evidence
+	holds holds
+
+	pace          pace
+	outlook       outlook
+	atRisk, inHFW latch
+
+	doom           string // why it cannot succeed
+	doomSubject    *dag   // whose failed nodes are the reason, if any are
+	setback        string // why it cannot unless a script or a FINAL node says otherwise
+	setbackSubject *dag
+}
+
+// NewMonitor returns a monitor for root, which may itself be a sub-workflow. A nil model stands for Default.
+func NewMonitor(root *workflow.Run, model *Model) *Monitor {
+	if model == nil {
+		model = Default()
+	}
+	return &Monitor{root: root, model: model, done: map[*workflow.Run][]bool{}}
+}
+
+// Observe takes the next step from a workflow.Cursor on the root.
+func (m *Monitor) Observe(step workflow.Step) {
+	if at := m.StallsAt(); !at.IsZero() && at.Before(step.At) {
+		m.history = extended(m.history, Period{at, Stalled, m.inHFW.on})
+	}
+	if step.Run == m.root && step.Kind == workflow.ExecutionStarted {
+		m.begin(step.At)
+	}
+	if m.execution == nil || m.status.Ended() {
+		return
+	}
+	m.habit.observe(step)
+	m.follow(step)
+	m.holds.observe(step.At, m.queued)
+	m.watchForDoom(step)
+	if m.pace.due(step, &m.evidence) {
+		m.reconsider(step.At)
+	}
+	m.mark(step.At)
+}
+
+func (m *Monitor) begin(at time.Time) {
+	m.profile = m.model.profileOf(Application(m.root))
+	m.execution = &execution{start: at, status: workflow.Running, progress: newProgress(), evidence: newEvidence()}
+	m.marks = append(m.marks, Marks{})
+	m.habit.last = at
+}
+
+// reconsider runs the classifier and the forecast.
+func (m *Monitor) reconsider(at time.Time) {
+	age := at.Sub(m.start)
+	classed := m.failures >= classifyFromFailure && m.profile.isHFW(m.features(age))
+	m.inHFW.update(classed, !classed, at, age)
+	m.outlook = m.forecast(at)
+	m.atRisk.update(m.outlook.alarming(m.profile.Sensitivity, m.inHFW.on), m.outlook.score < allClear, at, age)
+}
+
+// mark records what the last step changed.
+func (m *Monitor) mark(at time.Time) {
+	marks := &m.marks[len(m.marks)-1]
+	if m.inHFW.on && marks.HFW.IsZero() {
+		marks.HFW = at
+	}
+	if m.doom != "" && marks.Doomed.IsZero() {
+		marks.Doomed = at
+	}
+	if m.flagged() && marks.Flagged.IsZero() {
+		marks.Flagged, marks.FlagReason = at, m.flagReason()
+	}
+	m.history = extended(m.history, Period{at, m.health(at), m.inHFW.on})
+}
+
+func (m *Monitor) flagged() bool {
+	return m.status != workflow.Succeeded && (m.doom != "" || m.setback != "" || m.atRisk.on)
+}
+
+// Flagged reports whether the latest execution has been at risk or doomed at any time.
+func (m *Monitor) Flagged() bool {
+	return len(m.marks) > 0 && !m.marks[len(m.marks)-1].Flagged.IsZero()
+}
+
+func (m *Monitor) health(now time.Time) Health {
+	if m.execution == nil || m.status == workflow.Succeeded {
+		return Healthy
+	}
+	switch stalls := m.StallsAt(); {
+	case m.doom != "":
+		return Doomed
+	case !stalls.IsZero() && !now.Before(stalls):
+		return Stalled
+	case m.flagged():
+		return AtRisk
+	}
+	return Healthy
+}
+
+// Assess says how the run stands if nothing more has been logged by now. It changes no later answer.
+func (m *Monitor) Assess(now time.Time) Assessment {
+	if now.Before(m.habit.last) {
+		now = m.habit.last
+	}
+	health, history := m.health(now), slices.Clone(m.history)
+	if health == Stalled {
+		history = extended(history, Period{m.StallsAt(), Stalled, m.inHFW.on})
+	}
+	return Assessment{Health: health, Reason: m.reason(health), Marks: slices.Clone(m.marks), History: history}
+}
+
+// extended adds a period if it differs from the last. One that lasted no time is dropped.
+func extended(history []Period, next Period) []Period {
+	same := func() bool {
+		last := len(history) - 1
+		return last >= 0 && history[last].Health == next.Health && history[last].HFW == next.HFW
+	}
+	if same() {
+		return history
+	}
+	if last := len(history) - 1; last >= 0 && !history[last].From.Before(next.From) {
+		next.From, history = history[last].From, history[:last]
+	}
+	if same() {
+		return history
+	}
+	return append(history, next)
+}

@@ -1,0 +1,172 @@
+package hfw
+
+import (
+	"cmp"
+	"fmt"
+	"stampede/internal/words"
+	"stampede/workflow"
+	"strings"
+)
+
+func (m *Monitor) reason(health Health) string {
+	switch {
+	case m.execution == nil:
+		return "DAGMan has not started."
+	case health == Stalled:
+		return m.stallReason()
+	case health != Healthy:
+		return m.flagReason()
+	case m.status == workflow.Succeeded && len(m.dagOf(m.root).failed) > 0:
+		return fmt.Sprintf("It succeeded by the rules of its DAG, although %s failed for good.",
+			words.Count(len(m.dagOf(m.root).failed), "job"))
+	case m.status == workflow.Succeeded && m.failures > 0:
+		return fmt.Sprintf("It succeeded, although %d of %s failed.", m.failures, words.Count(m.ended(), "attempt"))
+	case m.status == workflow.Succeeded:
+		return "It succeeded."
+	}
+	return m.calmReason()
+}
+
+func (m *Monitor) calmReason() string {
+	var text string
+	switch {
+	case m.ended() == 0:
+		text = "No job has ended yet"
+	case m.failures == 0:
+		text = fmt.Sprintf("No failure in %s so far", words.Count(m.ended(), "attempt"))
+	case m.outlook.score < allClear:
+		text = fmt.Sprintf("%d of %s failed, which its retries should absorb", m.failures, words.Count(m.ended(), "attempt"))
+	default:
+		text = fmt.Sprintf("%d of %s failed; it is too early to tell whether its retries will absorb that",
+			m.failures, words.Count(m.ended(), "attempt"))
+	}
+	if m.holds.count > 0 {
+		text += fmt.Sprintf("; %s on hold", words.CountIs(m.holds.count, "job"))
+	}
+	return text + "."
+}
+
+func (m *Monitor) flagReason() string {
+	switch {
+	case m.doomSubject != nil:
+		return m.describeFailed(m.doomSubject)
+	case m.doom != "" || m.setback != "":
+		return cmp.Or(m.doom, m.setback)
+	}
+	return m.describeTrouble() + m.describeStakes() + "."
+}
+
+func (m *Monitor) describeTrouble() string {
+	p := m.outlook.program
+	switch n := m.outlook.node; {
+	case n != nil && n.streak.ending.stage == workflow.StageHeld:
+		return fmt.Sprintf("%s has been held for the same reason on %d tries in a row", n.job.Node, n.streak.repeats+1)
+	case n != nil:
+		return fmt.Sprintf("%s has failed %d times in a row in the same way", n.job.Node, n.streak.length)
+	case p != nil && 3*p.failures >= 2*m.failures:
+		return describeProgram(p)
+	}
+	text := fmt.Sprintf("%d of %s have failed", m.failures, words.Count(m.ended(), "attempt"))
+	if m.retries.failures > 0 {
+		text += fmt.Sprintf(", and so have %d of %s", m.retries.failures, words.Count(m.retries.ended(), "retry"))
+	}
+	return text
+}
+
+func describeProgram(p *program) string {
+	text := fmt.Sprintf("%s has failed %d of %s", p.name, p.failures, words.Count(p.ended(), "try"))
+	if p.hosts > 0 {
+		text += " on " + words.Count(p.hosts, "host")
+	}
+	return text
+}
+
+// describeStakes tells of the nodes that are nearest to failing for good.
+func (m *Monitor) describeStakes() string {
+	var last []*workflow.Job
+	for n := range m.retrying {
+		if n.tries == 1 {
+			last = append(last, n.job)
+		}
+	}
+	stakes, state := last, "on the last retry"
+	if len(last) == 0 {
+		state = "being retried"
+		for n := range m.retrying {
+			stakes = append(stakes, n.job)
+		}
+	}
+	if len(stakes) == 0 {
+		return "; at that rate, some job is likely to use up its retries"
+	}
+	text := fmt.Sprintf("; %s %s", words.CountIs(len(stakes), "job"), state)
+	if blocked := descendants(stakes); blocked > 0 {
+		text += fmt.Sprintf(" and would block %d more", blocked)
+	}
+	return text
+}
+
+func descendants(jobs []*workflow.Job) int {
+	seen, count := map[*workflow.Run][]bool{}, 0
+	for _, job := range jobs {
+		if seen[job.Run] == nil {
+			seen[job.Run] = make([]bool, len(job.Run.Jobs))
+		}
+		marks := seen[job.Run]
+		for queue := []*workflow.Job{job}; len(queue) > 0; queue = queue[1:] {
+			for _, child := range queue[0].Children {
+				if !marks[child.Index] {
+					marks[child.Index], queue = true, append(queue, child)
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+// describeFailed tells of the nodes of a DAG that have failed for good.
+func (m *Monitor) describeFailed(d *dag) string {
+	where := ""
+	if d.owner != nil {
+		where = " in the sub-workflow " + d.owner.job.Node
+	}
+	if len(d.failed) == 0 {
+		return "DAGMan stopped" + where + " with jobs left to do."
+	}
+	first := d.failed[0].job
+	text := first.Node + where + " has failed with no retry left"
+	if others := len(d.failed) - 1; others > 0 {
+		text = fmt.Sprintf("%s and %s%s have failed with no retry left", first.Node, words.Count(others, "other job"), where)
+	}
+	if d.blocked > 0 {
+		text += fmt.Sprintf(", which blocks %d more", d.blocked)
+	}
+	if p := m.byName[first.Name]; p != nil && p.failures > 1 {
+		text += "; " + describeProgram(p)
+	}
+	return text + "."
+}
+
+func (m *Monitor) stallReason() string {
+	if m.holds.mostly.IsZero() {
+		return fmt.Sprintf("Nothing has been logged since %s, with %s in the queue; its longest job or pause before that took %s.",
+			words.Moment(m.habit.last), words.Count(m.queued, "job"), words.Span(m.habit.longest))
+	}
+	var first *workflow.Attempt
+	for key, a := range m.open {
+		if a.hold != nil && (first == nil || compareAttempts(key, first) < 0) {
+			first = key
+		}
+	}
+	return fmt.Sprintf("%s on hold, of %d in the queue, since %s. %s: %s", words.CountIs(m.holds.count, "job"),
+		max(m.queued, m.holds.count), words.Moment(m.holds.since), first.Job.Node,
+		sentence(cmp.Or(m.open[first].hold.Reason, "HTCondor gave no reason")))
+}
+
+func compareAttempts(a, b *workflow.Attempt) int {
+	return cmp.Or(a.Opened.Compare(b.Opened), cmp.Compare(a.Job.Run.ID, b.Job.Run.ID), cmp.Compare(a.ID, b.ID))
+}
+
+// sentence ends a text from a log with one full stop.
+func sentence(text string) string { return strings.TrimRight(text, ". \n") + "." }
