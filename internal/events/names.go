@@ -61,4 +61,5 @@ const (
 	JobState         = "stampede.job.state"
 	Interruption     = "stampede.job_inst.interruption"
 	Result           = "stampede.job_inst.result"
+	Notice           = "stampede.job_inst.notice"
 )

@@ -3,6 +3,9 @@ package jobname
 
 import "strings"
 
+// Nameless is what FromNode makes of a name that is all number.
+const Nameless = "job"
+
 // FromTransformation returns the name in Pegasus's namespace::name:version.
 func FromTransformation(transformation string) string {
 	if _, name, found := strings.Cut(transformation, "::"); found {
@@ -13,7 +16,7 @@ func FromTransformation(transformation string) string {
 }
 
 // FromNode returns a node's name without the parts that tell it from its siblings: "mAdd" for "mAdd_ID0000009",
-// "B" for "B37" and "post" for "post.00000". A name that is all number gives "job".
+// "B" for "B37" and "post" for "post.00000".
 func FromNode(node string) string {
 	node = node[strings.LastIndexByte(node, '+')+1:] // a splice's scope
 	words := strings.FieldsFunc(withoutUUID(node), func(r rune) bool { return strings.ContainsRune("_-.:/", r) })
@@ -24,7 +27,7 @@ func FromNode(node string) string {
 		}
 	}
 	if len(kept) == 0 {
-		return "job"
+		return Nameless
 	}
 	kept[len(kept)-1] = strings.TrimRight(kept[len(kept)-1], digits)
 	return strings.Join(kept, "_")

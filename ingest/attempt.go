@@ -1,0 +1,213 @@
+package ingest
+
+import (
+	"cmp"
+	"stampede/internal/condor"
+	"stampede/internal/condor/dagmanlog"
+	"stampede/internal/events"
+	"strconv"
+	"time"
+)
+
+// attempt is one proc of one try of a node.
+type attempt struct {
+	node    *node
+	id      string // job_inst.id
+	job     condor.JobID
+	schedID string
+	states  int
+
+	preStarted, postStarted time.Time
+	executed, terminated    time.Time // the latest start, and the end, by HTCondor's clock
+	heldAt                  time.Time
+	running, held           bool
+	host, address           string
+
+	ended     bool
+	endedAt   time.Time // by DAGMan's clock
+	endState  int       // the js.id that the end was given
+	exit      dagmanlog.Exit
+	stage     string // where it failed
+	removedBy string
+	reason    string
+	concluded bool
+}
+
+func (r *run) openAttempt(n *node) *attempt {
+	if n.state == stateDone {
+		r.setState(n, stateWaiting)
+	}
+	r.attempts++
+	a := &attempt{node: n, id: strconv.Itoa(r.attempts)}
+	if n.state, n.failure = stateActive, nil; n.submit == nil {
+		n.submit = r.readSubmitFile(n)
+	}
+	n.procs = append(n.procs, a)
+	return a
+}
+
+// beginTry opens the first attempt of a try, unless a PRE script has just done so.
+func (r *run) beginTry(n *node) *attempt {
+	if len(n.procs) == 1 && n.procs[0].schedID == "" && !n.procs[0].ended {
+		return n.procs[0]
+	}
+	for _, a := range n.procs { // DAGMan has forgotten them, as after a recovery that found no event log
+		delete(r.queued, a.job)
+		if !a.concluded && a.states > 0 {
+			r.emitFor(a, events.Result, r.now, "outcome", "cancelled", "removed_by", "dagman")
+		}
+	}
+	n.procs, n.unended, n.submit = nil, 0, nil
+	return r.openAttempt(n)
+}
+
+func (r *run) startPre(n *node) {
+	a := r.beginTry(n)
+	a.preStarted = r.now
+	n.plans++
+	r.emitState(a, events.PreStart, r.now, "try", strconv.Itoa(n.try), "cores", n.submit.cores, "site", n.submit.site)
+}
+
+func (r *run) endPre(n *node, exit dagmanlog.Exit) {
+	a := r.beginTry(n)
+	r.emitState(a, events.PreTerm, r.now)
+	r.reportScript(a, "pre", a.preStarted, exit)
+	r.emitState(a, events.PreEnd, r.now, "status", statusOf(exit), "exitcode", waitStatus(exit))
+	if !exit.Failed() {
+		n.submit = r.readSubmitFile(n) // the script may have written it
+		return
+	}
+	a.exit, a.stage = exit, "pre"
+	r.end(a)
+	r.undecided = append(r.undecided, n) // a POST script may run all the same, or PRE_SKIP apply
+}
+
+func (r *run) skipAfterPre(n *node) {
+	a := r.beginTry(n)
+	r.emitFor(a, events.Result, r.now, "outcome", "succeeded")
+	r.judge(n, dagmanlog.Exit{})
+}
+
+func (r *run) startSubmit(n *node) { r.submitting, r.problem = r.beginTry(n), "" }
+
+// failSubmit ends the attempt that was being submitted. DAGMan tries again by itself, which uses up no retry.
+func (r *run) failSubmit(reason string) {
+	a := r.submitting
+	if a == nil || a.ended || a.schedID != "" {
+		return
+	}
+	n := a.node
+	r.emitState(a, events.SubmitStart, r.now, "site", n.submit.site, "try", strconv.Itoa(n.try))
+	a.states--
+	r.emitState(a, events.SubmitEnd, r.now, "status", "-1")
+	a.exit, a.stage, a.reason = dagmanlog.Exit{Code: 1}, "submit", tidy(cmp.Or(reason, r.problem))
+	r.end(a)
+	r.conclude(a, nil)
+	n.procs = nil
+}
+
+func (r *run) end(a *attempt) {
+	a.states++
+	a.ended, a.endedAt, a.endState, a.running = true, r.now, a.states, false
+}
+
+func (r *run) endProc(n *node, line dagmanlog.Line) {
+	a := r.queued[line.ID]
+	if a == nil || a.node != n {
+		return // it ended twice, which DAGMan calls a bad event
+	}
+	a.terminated = cmp.Or(a.terminated, r.now)
+	r.emitState(a, events.MainTerm, a.terminated, "status", "0", "exit_code", exitCode(line.Exit), "signal", nonZero(line.Exit.Signal))
+	if a.exit = line.Exit; a.exit.Failed() {
+		a.stage = "job"
+	}
+	r.leaveQueue(a)
+}
+
+func (r *run) leaveQueue(a *attempt) {
+	n := a.node
+	delete(r.queued, a.job)
+	r.end(a)
+	if n.unended--; a.exit.Failed() && n.failure == nil {
+		n.failure = &a.exit
+	}
+	hasNoPost := n.declared != nil && n.declared.Post == ""
+	if hasNoPost {
+		r.conclude(a, nil)
+	}
+	if n.unended == 0 && hasNoPost {
+		r.concludeWithoutPost(n)
+	} else if n.unended == 0 && n.declared == nil {
+		r.undecided = append(r.undecided, n)
+	}
+}
+
+func (r *run) concludeWithoutPost(n *node) {
+	var verdict dagmanlog.Exit
+	for _, a := range n.procs {
+		if !a.ended {
+			return
+		}
+		verdict = cmp.Or(verdict, a.exit)
+	}
+	for _, a := range n.procs {
+		r.conclude(a, nil)
+	}
+	if n.failure != nil {
+		verdict = *n.failure
+	}
+	r.judge(n, verdict)
+}
+
+func (r *run) startPost(n *node) {
+	for _, a := range n.procs {
+		if a.postStarted.IsZero() && !a.concluded {
+			a.postStarted = r.now
+			r.emitState(a, events.PostStart, r.now)
+		}
+	}
+}
+
+// endPost gives the POST script the last word on its node.
+func (r *run) endPost(n *node, exit dagmanlog.Exit) {
+	explained := n.failure != nil
+	for _, a := range n.procs {
+		if !a.ended {
+			delete(r.queued, a.job)
+			r.end(a)
+		}
+		if exit.Failed() && !explained && a.stage == "" {
+			a.stage, explained = "post", true
+		}
+		r.conclude(a, &exit)
+	}
+	r.judge(n, exit)
+}
+
+func statusOf(exit dagmanlog.Exit) string {
+	if exit.Failed() {
+		return "-1"
+	}
+	return "0"
+}
+
+func exitCode(exit dagmanlog.Exit) string {
+	if exit.Signal != 0 {
+		return ""
+	}
+	return strconv.Itoa(exit.Code)
+}
+
+// waitStatus packs an exit as wait(2) does, which is how Pegasus's tools expect it.
+func waitStatus(exit dagmanlog.Exit) string { return strconv.Itoa(exit.Code<<8 | exit.Signal) }
+
+func fromWaitStatus(raw int) dagmanlog.Exit {
+	const signalBits = 0x7f
+	if raw < 0 {
+		return dagmanlog.Exit{Code: raw}
+	}
+	if raw&signalBits != 0 {
+		return dagmanlog.Exit{Signal: raw & signalBits}
+	}
+	return dagmanlog.Exit{Code: raw >> 8}
+}

@@ -1,0 +1,96 @@
+package ingest
+
+import (
+	"stampede/internal/condor"
+	"stampede/internal/condor/dag"
+	"stampede/internal/condor/dagmanlog"
+	"stampede/internal/condor/eventlog"
+	"stampede/internal/events"
+	"stampede/internal/jobname"
+	"stampede/internal/tail"
+	"strconv"
+	"time"
+)
+
+// bareLog reads a job event log that has no DAG, by telling each record as DAGMan would have logged it.
+type bareLog struct {
+	parser  eventlog.Parser
+	current eventlog.Event
+	nodes   map[condor.JobID]string
+
+	batch      string // the name of the jobs now being submitted
+	lastSubmit time.Time
+}
+
+// batchGap is the pause that separates two submissions. A log has no job names, so jobs are named for theirs.
+const batchGap = time.Minute
+
+var dagmanNames = map[eventlog.Code]string{
+	eventlog.Submit: "SUBMIT", eventlog.Execute: "EXECUTE", eventlog.Evicted: "JOB_EVICTED",
+	eventlog.Terminated: "JOB_TERMINATED", eventlog.ShadowException: "SHADOW_EXCEPTION", eventlog.Aborted: "JOB_ABORTED",
+	eventlog.Held: "JOB_HELD", eventlog.Released: "JOB_RELEASED", eventlog.ReconnectFailed: "JOB_RECONNECT_FAILED",
+}
+
+func (r *run) readBareLine(line tail.Line) {
+	record, done, err := r.bare.parser.Feed(line.Text)
+	if !done && err == nil {
+		return
+	}
+	if r.moveTo(line); err != nil {
+		r.skip(r.logPath, line.Number, err.Error())
+		return
+	}
+	if !r.planned {
+		r.plan(record.Stamp, record.ID.String())
+		r.bare.nodes = map[condor.JobID]string{}
+	}
+	name, used := dagmanNames[record.Code]
+	if !used {
+		return
+	}
+	r.now, r.bare.current = r.clock.Advance(record.Stamp), record
+	r.start("")
+	node := r.bareNode(record)
+	r.handleEvent(dagmanlog.Line{Kind: dagmanlog.Event, Node: node, ID: record.ID, Text: name})
+	switch record.Code {
+	case eventlog.Held:
+		r.handle(dagmanlog.Line{})
+	case eventlog.Terminated:
+		r.endProc(r.nodes[node], dagmanlog.Line{ID: record.ID, Exit: dagmanlog.Exit{Code: record.ExitCode, Signal: record.Signal}})
+	}
+}
+
+func (r *run) bareNode(record eventlog.Event) string {
+	b := r.bare
+	if name, known := b.nodes[record.ID]; known {
+		return name
+	}
+	if b.batch == "" || r.now.Sub(b.lastSubmit) > batchGap && record.ID.Proc == 0 {
+		b.batch = "submission_" + strconv.Itoa(int(record.ID.Cluster))
+	}
+	name, jobName := record.ID.String(), b.batch
+	if record.Node != "" {
+		name, jobName = record.Node, jobname.FromNode(record.Node)
+	}
+	b.nodes[record.ID], b.lastSubmit = name, r.now
+	if n := r.obtainNode(name); n.jobName == "" {
+		n.jobName, n.jobType, n.declared, n.retriesLeft = jobName, "compute", &dag.Node{}, 0
+		r.emit(events.JobInfo, "job.id", name, "type", "1", "type_desc", n.jobType, "max_retries", "0", "job_name", jobName)
+	}
+	return name
+}
+
+// finishBare ends the run if every job has left the queue. Such a log has no end of its own.
+func (r *run) finishBare(last tail.Line) {
+	if last.Text == "..." {
+		r.readBareLine(last)
+	}
+	if !r.started || len(r.queued) > 0 {
+		return
+	}
+	if r.done == len(r.order) {
+		r.exit(0)
+	} else {
+		r.exit(1)
+	}
+}

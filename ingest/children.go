@@ -1,0 +1,107 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"stampede/internal/condor/submit"
+	"stampede/internal/events"
+	"stampede/internal/runfs"
+	"strings"
+)
+
+// maxDepth bounds the nesting of sub-workflows. Real ones nest two or three deep.
+const maxDepth = 32
+
+// plansSubworkflow reports whether the node is one of Pegasus's, whose PRE script plans a workflow that its job runs.
+func (n *node) plansSubworkflow() bool {
+	return n.jobType == "dax" || strings.HasPrefix(n.name, "subdax_") || strings.HasPrefix(n.name, "pegasus-plan_")
+}
+
+func (n *node) startsChild() bool { return n.role() == "subdag" || n.plansSubworkflow() }
+
+// followChild links the sub-workflow that an attempt runs. Its log may not exist yet, so its ID comes from elsewhere.
+func (r *run) followChild(a *attempt) {
+	n := a.node
+	if !n.startsChild() || n.declared == nil || n.declared.Noop {
+		return
+	}
+	log := r.childLog(a)
+	if log == "" {
+		return
+	}
+	i := slices.IndexFunc(r.children, func(child *run) bool { return child.logPath == log })
+	if i < 0 {
+		depth := 0
+		for ancestor := r; ancestor != nil; ancestor = ancestor.parent {
+			if depth++; ancestor.logPath == log || depth > maxDepth {
+				r.skip(r.logPath, r.line, fmt.Sprintf("Sub-workflow %s runs itself, or nests deeper than the limit of %d.", n.name, maxDepth))
+				return
+			}
+		}
+		child := newRun(log, r.owner, r.options, r.out)
+		child.parent, child.rootID, child.id = r, r.rootID, derivedID(r.id, n.declared.Dir, n.declared.File)
+		if dump := readBraindump(log, r.owner); dump != nil {
+			child.id = dump["wf_uuid"]
+		}
+		if n.role() == "subdag" {
+			child.workDir = r.locate(inDir(n.declared.Dir, "."))
+		}
+		i, r.children = len(r.children), append(r.children, child)
+	}
+	child := r.children[i]
+	child.runBy = a
+	r.emitFor(a, events.MapSubworkflow, r.now, "subwf.id", child.id)
+}
+
+func (r *run) childLog(a *attempt) string {
+	n := a.node
+	if n.role() == "subdag" {
+		return r.locate(inDir(n.declared.Dir, n.declared.File)) + logSuffix
+	}
+	named := submit.Variable(n.submit.Raw("environment"), "_CONDOR_DAGMAN_LOG")
+	if named == "" {
+		return ""
+	}
+	// Each planning makes a numbered folder, unless it only rescued the first. The plain name is a link to the latest.
+	dir, name := filepath.Dir(r.locate(named)), filepath.Base(named)
+	for plan := n.plans - 1; plan >= -1; plan-- {
+		log := filepath.Join(dir, name)
+		if plan >= 0 {
+			log = filepath.Join(rotated(dir, plan), name)
+		}
+		if readBraindump(log, r.owner) != nil {
+			return log
+		}
+	}
+	return ""
+}
+
+// catchUpChildren reads the logs of the sub-workflows whose jobs are in the queue, or have just left it.
+func (r *run) catchUpChildren() error {
+	for _, child := range r.children {
+		if child.runBy == nil {
+			continue
+		}
+		err := child.catchUp()
+		if r.out.err != nil || errors.Is(err, ErrReplaced) {
+			return err
+		}
+		if err != nil && !runfs.Missing(err) && !child.refused {
+			child.refused = true
+			r.skip(child.logPath, 0, err.Error())
+		}
+		if child.runBy.concluded {
+			child.runBy = nil
+		}
+	}
+	return nil
+}
+
+// catchUpWithChildren is catchUpChildren in the middle of a line, where an error has to wait for the line's end.
+func (r *run) catchUpWithChildren() {
+	if err := r.catchUpChildren(); err != nil {
+		r.out.err = err
+	}
+}

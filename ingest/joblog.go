@@ -1,0 +1,140 @@
+package ingest
+
+import (
+	"errors"
+	"io"
+	"net/netip"
+	"slices"
+	"stampede/internal/condor"
+	"stampede/internal/condor/eventlog"
+	"stampede/internal/runfs"
+	"stampede/internal/tail"
+	"strings"
+)
+
+// jobLog reads a job event log just far enough to answer for the event that dagman.out has reached. DAGMan has read
+// an event before it logs it, so the answer is there unless the file was emptied since.
+type jobLog struct {
+	path   string
+	file   *tail.File
+	parser eventlog.Parser
+	ahead  map[condor.JobID][]eventlog.Event // read, and not yet asked for
+	oldest int32                             // the lowest cluster met
+	broken bool
+}
+
+// maxAhead bounds the jobs remembered from a log that other workflows write to as well.
+const maxAhead = 500_000
+
+// lookUp returns the record of an attempt's next event of that kind, or a zero one.
+func (r *run) lookUp(a *attempt, code eventlog.Code) eventlog.Event {
+	if r.bare != nil {
+		return r.bare.current
+	}
+	record, found := r.search(r.nodeLog, a.job, code)
+	if !found {
+		if own := r.submitValue(a, "log"); own != "" {
+			record, _ = r.search(r.jobPath(a, own), a.job, code)
+		}
+	}
+	return record
+}
+
+func (r *run) search(path string, job condor.JobID, code eventlog.Code) (eventlog.Event, bool) {
+	log := r.jobLogs[path]
+	if log == nil {
+		log = &jobLog{path: path, file: tail.New(path, r.owner), ahead: map[condor.JobID][]eventlog.Event{}}
+		r.jobLogs[path] = log
+	}
+	for {
+		if record, found := log.take(job, code); found {
+			return record, true
+		}
+		// Clusters only rise, so a log that begins after this one belongs to a later submission.
+		if log.broken || log.oldest > job.Cluster && !r.wasQueued(log.oldest) || !r.readAhead(log) {
+			return eventlog.Event{}, false
+		}
+	}
+}
+
+func (r *run) wasQueued(cluster int32) bool { return r.eventCounts[condor.JobID{Cluster: cluster}] > 0 }
+
+func (log *jobLog) take(job condor.JobID, code eventlog.Code) (eventlog.Event, bool) {
+	records := log.ahead[job]
+	i := slices.IndexFunc(records, func(e eventlog.Event) bool { return e.Code == code })
+	if i < 0 {
+		return eventlog.Event{}, false
+	}
+	if log.ahead[job] = records[i+1:]; i+1 == len(records) {
+		delete(log.ahead, job)
+	}
+	return records[i], true
+}
+
+// readAhead reads one more record, and reports whether there was one.
+func (r *run) readAhead(log *jobLog) bool {
+	for {
+		line, err := log.file.Next()
+		switch {
+		case err == io.EOF:
+			return false
+		case runfs.Missing(err):
+			log.broken = true
+			return false
+		case errors.Is(err, tail.ErrReplaced):
+			log.parser, log.oldest = eventlog.Parser{}, 0
+			continue
+		case err != nil:
+			r.skip(log.path, line.Number, err.Error())
+			if log.broken = !errors.Is(err, tail.ErrLongLine); log.broken {
+				return false
+			}
+		}
+		record, done, err := log.parser.Feed(line.Text)
+		if err != nil {
+			r.skip(log.path, line.Number, err.Error())
+		}
+		if done {
+			log.keep(record)
+			return true
+		}
+	}
+}
+
+func (log *jobLog) keep(record eventlog.Event) {
+	if record.ID.Cluster > 0 && (log.oldest == 0 || record.ID.Cluster < log.oldest) {
+		log.oldest = record.ID.Cluster
+	}
+	switch record.Code {
+	case eventlog.Execute, eventlog.Evicted, eventlog.ShadowException, eventlog.Aborted, eventlog.Held, eventlog.ReconnectFailed:
+		if len(log.ahead) >= maxAhead {
+			clear(log.ahead)
+		}
+		log.ahead[record.ID] = append(log.ahead[record.ID], record)
+	}
+}
+
+// hostNames gives a machine one name: the first by which the run met it, be that short or in full.
+type hostNames map[string]string
+
+func (h hostNames) canonical(name string) string {
+	const longestHostName = 253
+	if len(name) > longestHostName || name == "unknown" || name == "0.0.0.0" {
+		return ""
+	}
+	lower := strings.ToLower(name)
+	if known, met := h[lower]; met || name == "" {
+		return known
+	}
+	name = strings.Clone(tail.Clean(name))
+	short, _, qualified := strings.Cut(lower, ".")
+	if _, err := netip.ParseAddr(name); err != nil && qualified {
+		if known, met := h[short]; !met {
+			h[strings.Clone(short)] = name
+		} else if !strings.Contains(known, ".") {
+			name = known
+		}
+	}
+	h[strings.Clone(lower)] = name
+	return name
+}

@@ -1,0 +1,188 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"stampede/internal/pegasus/kickstart"
+	"stampede/internal/runfs"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxStoredText = 65535 // Pegasus's limit on stdout.text and stderr.text
+	maxErrorText  = 2000
+)
+
+// output is what an attempt left behind.
+type output struct {
+	kickstart.Output
+	wrapper                kickstart.Wrapper
+	stdoutFile, stderrFile string
+	stdout, stderr         string // the tasks' streams as Pegasus joins them, and the job's own stderr
+	shared                 bool   // retries overwrite the files
+}
+
+func (r *run) readOutput(a *attempt, failed bool) (o output) {
+	n := a.node
+	switch a.stage {
+	case "submit":
+		return o
+	case "pre":
+		if n.plansSubworkflow() {
+			o.stdoutFile = rotated(filepath.Join(r.dir, n.name+".pre.log"), n.plans-1)
+			o.stdout = r.readEnd(o.stdoutFile)
+		}
+		return o
+	}
+	o.stdoutFile, o.stderrFile, o.shared = r.outputFiles(a)
+	isPegasus := r.dump != nil || n.submit.Raw("pegasus_generator") != ""
+	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o) {
+		return o
+	}
+	if !failed && !isPegasus || o.shared && !r.wroteLast(a, failed, o.stderrFile) {
+		return o
+	}
+	if isPegasus {
+		r.readRecords(&o, o.stdoutFile)
+	}
+	o.stderr = r.readEnd(o.stderrFile)
+	return o
+}
+
+func rotated(path string, number int) string {
+	digits := strconv.Itoa(number)
+	return path + ".000"[:max(4-len(digits), 1)] + digits
+}
+
+// readRotated reads the files that Pegasus's POST script has set aside under the lowest free number.
+func (r *run) readRotated(a *attempt, o *output) bool {
+	n := a.node
+	stdout := rotated(o.stdoutFile, n.rotations)
+	if o.stdoutFile == "" || !r.readRecords(o, stdout) {
+		return false
+	}
+	if a.executed.IsZero() && a.removedBy != "" && len(o.Records) > 0 { // it never ran, so these are a later attempt's
+		*o = output{}
+		return true
+	}
+	o.stdoutFile, o.stderrFile, o.shared = stdout, rotated(o.stderrFile, n.rotations), false
+	n.rotations++
+	o.stderr = r.readEnd(o.stderrFile)
+	o.wrapper = kickstart.ParseWrapper(o.stderr)
+	return true
+}
+
+// readRecords reads a file of Kickstart records, and reports whether it exists.
+func (r *run) readRecords(o *output, path string) bool {
+	text, err := r.owner.Read(path, maxJobOutput)
+	if runfs.Missing(err) {
+		return false
+	}
+	if err != nil {
+		r.skip(path, 0, err.Error())
+	}
+	o.Output = kickstart.Parse(text)
+	for _, problem := range o.Problems {
+		r.skip(path, problem.Line, problem.Message)
+	}
+	for i, record := range o.Records {
+		if record.Stdout != "" && len(o.stdout) < maxStoredText {
+			o.stdout += fmt.Sprintf("#@ %d stdout\n%s\n", i+1, record.Stdout)
+		}
+		if record.Stderr != "" && len(o.stdout) < maxStoredText {
+			o.stdout += fmt.Sprintf("#@ %d stderr\n%s\n", i+1, record.Stderr)
+		}
+	}
+	return true
+}
+
+func (r *run) readEnd(path string) string {
+	if path == "" {
+		return ""
+	}
+	text, _, err := r.owner.ReadEnd(path, maxStoredText)
+	if err != nil && !runfs.Missing(err) {
+		r.skip(path, 0, err.Error())
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// wroteLast reports whether a file that retries overwrite still holds this attempt's text: because no attempt comes
+// after it, or because we are reading live and the next has not touched the file yet.
+func (r *run) wroteLast(a *attempt, failed bool, path string) bool {
+	const live = 2 * time.Minute
+	if time.Since(r.now).Abs() < live {
+		if info, err := os.Stat(path); err == nil && info.ModTime().Before(r.now.Add(time.Second)) {
+			return true
+		}
+	}
+	n := a.node
+	isFinal := !failed || n.retriesLeft == 0 || n.declared != nil && is(n.declared.UnlessExit, a.exit)
+	return isFinal && !r.isSuperseded()
+}
+
+// isSuperseded reports whether the end of the log was written by a later submission than the one being read.
+func (r *run) isSuperseded() bool {
+	if r.superseded == nil {
+		const banner = "condor_scheduniv_exec."
+		end, _, _ := r.owner.ReadEnd(r.logPath, logEndToSniff)
+		at := strings.LastIndex(end, banner)
+		r.superseded = new(at >= 0 && r.dagmanID != "" && !strings.HasPrefix(end[at+len(banner):], r.dagmanID+" "))
+	}
+	return *r.superseded
+}
+
+// failedRecord returns the record of the first task that failed, or nil.
+func (o *output) failedRecord() *kickstart.Record {
+	for i := range o.Records {
+		if record := &o.Records[i]; record.Status != nil && *record.Status != 0 {
+			return record
+		}
+	}
+	return nil
+}
+
+// errorText returns the end of what the failed program itself printed, else of what its wrapper did.
+func (o *output) errorText() (text, file string) {
+	if record := o.failedRecord(); record != nil {
+		text, file = cmp.Or(strings.TrimSpace(record.Stderr), record.Failure, strings.TrimSpace(record.Stdout)), o.stdoutFile
+	} else if text, file = strings.TrimSpace(o.stderr), o.stderrFile; text == "" {
+		text, file = strings.TrimSpace(o.stdout), o.stdoutFile
+	}
+	if text == "" {
+		return "", ""
+	}
+	if text = tidy(text); len(text) > maxErrorText {
+		text = text[len(text)-maxErrorText:]
+		text = strings.ToValidUTF8(text[strings.IndexByte(text[:maxErrorText/2], '\n')+1:], "")
+	}
+	return text, file
+}
+
+// encodeText percent-encodes a stream as Pegasus does, within its limit.
+func encodeText(text string) string {
+	const hex = "0123456789ABCDEF"
+	text = tidy(text)
+	var encoded strings.Builder
+	encoded.Grow(min(len(text)+len(text)/8, maxStoredText))
+	for text != "" && encoded.Len()+3 <= maxStoredText {
+		plain := 0
+		for limit := min(len(text), maxStoredText-encoded.Len()); plain < limit; plain++ {
+			if c := text[plain]; c < ' ' || c > '~' || c == '%' || c == '\'' || c == '"' {
+				break
+			}
+		}
+		if plain > 0 {
+			encoded.WriteString(text[:plain])
+		} else {
+			plain = 1
+			encoded.Write([]byte{'%', hex[text[0]>>4], hex[text[0]&15]})
+		}
+		text = text[plain:]
+	}
+	return encoded.String()
+}

@@ -1,0 +1,81 @@
+package ingest
+
+import (
+	"cmp"
+	"os/user"
+	"path/filepath"
+	"stampede/internal/condor/stamp"
+	"stampede/internal/events"
+	"stampede/internal/pegasus/braindump"
+	"stampede/internal/runfs"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// idSpace is the namespace of derived workflow IDs. Archives hold such IDs, so it and their inputs must never change.
+var idSpace = uuid.MustParse("6f1c0e0a-53b7-4d0e-9a44-7c5d2f6b8e31")
+
+func derivedID(parts ...string) string {
+	return uuid.NewSHA1(idSpace, []byte(strings.Join(parts, "\n"))).String()
+}
+
+// readBraindump returns Pegasus's description of the run that wrote a log, or nil.
+func readBraindump(log string, owner runfs.Owner) braindump.Braindump {
+	for _, name := range braindump.Names {
+		if text, err := owner.Read(filepath.Join(filepath.Dir(log), name), maxSmallFile); err == nil {
+			dump := braindump.Parse(text)
+			if dump["wf_uuid"] != "" && filepath.Base(dump["dag"])+logSuffix == filepath.Base(log) {
+				return dump
+			}
+		}
+	}
+	return nil
+}
+
+// plan settles the run's identity and time zone at its first line, and announces it.
+func (r *run) plan(first stamp.Stamp, firstWords string) {
+	r.planned = true
+	dagFile, source := filepath.Base(r.dagPath()), "dagman"
+	if r.bare != nil {
+		dagFile, source = filepath.Base(r.logPath), "event_log"
+	} else if r.dump = readBraindump(r.logPath, r.owner); r.dump != nil {
+		source = "pegasus"
+		if dir := r.dump["submit_dir"]; filepath.IsAbs(dir) {
+			r.origin = filepath.Clean(dir)
+		}
+	}
+	r.id = cmp.Or(r.id, r.dump["wf_uuid"], derivedID(dagFile, first.Wall.Format(time.DateTime), firstWords))
+	r.rootID = cmp.Or(r.rootID, r.id)
+	r.nodeLog = r.dagPath() + ".nodes.log"
+	assumptions := r.setClock(first)
+	r.now = r.clock.Advance(first)
+
+	planTime, parentID := r.now, ""
+	if t, ok := r.dump.Planned(); ok {
+		planTime = t.UTC()
+	}
+	if r.parent != nil {
+		parentID = r.parent.id
+	}
+	r.send(events.Plan, planTime, r.out.fields([]string{
+		"dax.label", r.dump["dax_label"], "dax.version", r.dump["dax_version"], "dax.index", r.dump["dax_index"],
+		"dax.file", r.dump["dax"], "dag.file.name", dagFile, "submit.hostname", r.dump["submit_hostname"],
+		"submit.dir", cmp.Or(r.dump["submit_dir"], r.dir), "argv", tidy(r.dump["planner_arguments"]),
+		"user", cmp.Or(r.dump["user"], userName(r.owner)), "grid_dn", r.dump["grid_dn"],
+		"planner.version", r.dump["planner_version"], "parent.xwf.id", parentID,
+		"log_dir", r.dir, "time_zone", r.clock.Zone.String(), "source", source}))
+	for _, assumption := range assumptions {
+		r.warn(r.logPath, 0, assumption)
+	}
+}
+
+func userName(owner runfs.Owner) string {
+	id := strconv.Itoa(int(owner))
+	if account, err := user.LookupId(id); err == nil {
+		return account.Username
+	}
+	return id
+}

@@ -1,0 +1,186 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"io"
+	"path/filepath"
+	"stampede/ingest/netlogger"
+	"stampede/internal/condor/dag"
+	"stampede/internal/events"
+	"stampede/internal/jobname"
+	"stampede/internal/runfs"
+	"stampede/internal/tail"
+	"strconv"
+	"strings"
+)
+
+// describe sends the shape of the DAG, at the first start and again if the DAG file has been edited.
+func (r *run) describe(dagArgument string) {
+	r.noteDAGArgument(dagArgument)
+	digest := crc32.NewIEEE()
+	read := func(path string) (string, error) {
+		text, err := r.readDAGFile(path)
+		io.WriteString(digest, text)
+		return text, err
+	}
+	graph, err := dag.Parse(r.dagPath(), read)
+	if runfs.Missing(err) && dagArgument != "" {
+		graph, err = dag.Parse(dagArgument, read)
+	}
+	if r.restarts > 0 && digest.Sum32() == r.dagDigest {
+		return
+	}
+	r.dagDigest = digest.Sum32()
+	if err != nil {
+		graph = &dag.DAG{}
+		r.warn(r.dagPath(), 0, "Without the DAG file, retry limits and dependencies are unknown: "+err.Error())
+	}
+	for _, problem := range graph.Problems {
+		r.skip(r.locate(problem.File), problem.Line, problem.Message)
+	}
+	for _, declared := range graph.Nodes {
+		r.obtainNode(declared.Name).declared = declared
+	}
+	r.emit(events.StaticStart)
+	if r.dump == nil || !r.relayPlan() {
+		r.describeGraph(graph)
+	}
+	r.emit(events.StaticEnd)
+}
+
+func (r *run) describeGraph(graph *dag.DAG) {
+	names := jobNames(graph.Nodes)
+	for i, declared := range graph.Nodes {
+		n := r.nodes[declared.Name]
+		n.jobName, n.jobType = names[i], "compute"
+		typeNumber := "1"
+		if declared.Role == "subdag" {
+			n.jobType, typeNumber = "dag", "11"
+		}
+		r.send(events.JobInfo, r.now, r.out.fields([]string{"job.id", n.name, "submit_file", declared.File,
+			"type", typeNumber, "type_desc", n.jobType, "clustered", "0", "max_retries", strconv.Itoa(declared.Retries),
+			"task_count", "0"}, n.ownFields()))
+		if r.out.flushIfFull() != nil {
+			return
+		}
+	}
+	for _, edge := range graph.Edges {
+		r.emit(events.JobEdge, "parent.job.id", edge.Parent.Name, "child.job.id", edge.Child.Name)
+		if r.out.flushIfFull() != nil {
+			return
+		}
+	}
+}
+
+// ownFields are what Stampede adds to a job.info.
+func (n *node) ownFields() []string {
+	d := n.declared
+	if d == nil {
+		return []string{"job_name", n.jobName}
+	}
+	role := d.Role
+	if n.plansSubworkflow() {
+		role = "subdag"
+	}
+	return []string{"job_name", n.jobName, "role", role, "noop", flag(d.Noop), "has_post", flag(d.Post != ""),
+		"unless_exit", optional(d.UnlessExit), "abort_on", optional(d.AbortOn), "abort_return", optional(d.AbortReturn)}
+}
+
+// jobNames names each node after the stem of its own name, or after its submit file where that groups them better:
+// when nodes that share a file are each named for their data, or when one stem covers several shared files.
+func jobNames(nodes []*dag.Node) []string {
+	type pair struct{ stem, file string }
+	names := make([]string, len(nodes))
+	nodesOfFile, stemsOfFile, sharedFilesOfStem, pairs := map[string]int{}, map[string]int{}, map[string]int{}, map[pair]int{}
+	for i, n := range nodes {
+		names[i] = jobname.FromNode(n.Name)
+		nodesOfFile[n.File]++
+	}
+	for i, n := range nodes {
+		if p := (pair{names[i], n.File}); nodesOfFile[n.File] > 1 {
+			if pairs[p]++; pairs[p] == 1 {
+				stemsOfFile[p.file]++
+				sharedFilesOfStem[p.stem]++
+			}
+		}
+	}
+	const fewestToTell = 4 // fewer differently named nodes may well be different programs behind one file
+	for i, n := range nodes {
+		namedForData := stemsOfFile[n.File] >= fewestToTell && 2*stemsOfFile[n.File] > nodesOfFile[n.File]
+		if n.File != "" && (namedForData || sharedFilesOfStem[names[i]] > 1 || names[i] == jobname.Nameless) {
+			base := filepath.Base(n.File)
+			names[i] = jobname.FromNode(strings.TrimSuffix(base, filepath.Ext(base)))
+		}
+	}
+	return names
+}
+
+// relayPlan passes on the events of the planner's static.bp, and reports whether there were any.
+func (r *run) relayPlan() (relayed bool) {
+	path := strings.TrimSuffix(r.dagPath(), ".dag") + ".static.bp"
+	transformations := map[string]string{}
+	r.scanPlan(path, false, func(e *netlogger.Event) {
+		switch e.Name {
+		case events.TaskInfo:
+			transformations[e.Get("task.id")] = e.Get("transformation")
+		case events.MapTaskJob:
+			if n := r.nodes[e.Get("job.id")]; n != nil && n.jobName == "" {
+				n.jobName = strings.Clone(jobname.FromTransformation(transformations[e.Get("task.id")]))
+			}
+		}
+	})
+	r.scanPlan(path, true, func(e *netlogger.Event) {
+		if e.Name == events.StaticStart || e.Name == events.StaticEnd {
+			return
+		}
+		for i := range e.Attrs {
+			if a := &e.Attrs[i]; a.Key == "argv" || a.Key == "value" {
+				a.Value = tidy(a.Value)
+			}
+		}
+		if e.Name == events.JobInfo {
+			n := r.obtainNode(e.Get("job.id"))
+			n.jobName, n.jobType = cmp.Or(n.jobName, jobname.FromNode(n.name)), strings.Clone(e.Get("type_desc"))
+			e.Attrs, relayed = append(e.Attrs, r.out.fields(n.ownFields())...), true
+			r.keepRetryLimitOfDAG(n, e)
+		}
+		r.send(e.Name, r.now, e.Attrs) // the planner's own stamps can be nonsense
+	})
+	return relayed
+}
+
+// keepRetryLimitOfDAG prefers the limit that DAGMan goes by, since people edit the DAG after planning.
+func (r *run) keepRetryLimitOfDAG(n *node, e *netlogger.Event) {
+	for i := range e.Attrs {
+		if e.Attrs[i].Key == "max_retries" && n.declared != nil {
+			e.Attrs[i].Value = strconv.Itoa(n.declared.Retries)
+		}
+	}
+}
+
+// scanPlan visits the events of a static.bp: all of them, or only those on tasks and in silence.
+func (r *run) scanPlan(path string, all bool, visit func(*netlogger.Event)) {
+	file := tail.New(path, r.owner)
+	for last := false; !last && r.out.flushIfFull() == nil; {
+		line, err := file.Next()
+		if last = err == io.EOF; last {
+			line, err = file.Unfinished(), nil
+		}
+		text := strings.TrimSpace(line.Text)
+		if err == nil && (text == "" || text[0] == '#' || !all && !strings.Contains(text, " task.id=")) {
+			continue
+		}
+		last = last || err != nil && !errors.Is(err, tail.ErrLongLine)
+		var event netlogger.Event
+		if err == nil {
+			event, err = netlogger.ParseBP(text)
+		}
+		if err == nil {
+			visit(&event)
+		} else if all && !runfs.Missing(err) {
+			r.skip(path, line.Number, err.Error())
+		}
+	}
+}

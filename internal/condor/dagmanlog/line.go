@@ -1,0 +1,71 @@
+// Package dagmanlog reads the lines of DAGMan's own log, dagman.out, in the wordings of HTCondor 7.4 to 25.
+//
+// A line is read by itself. One that begins like a line that drives state and then does not fit is Malformed, never
+// quietly passed over.
+package dagmanlog
+
+import (
+	"stampede/internal/condor"
+	"stampede/internal/condor/stamp"
+)
+
+// Kind is what a line says.
+type Kind uint8
+
+// The kinds of line, with the fields that each sets.
+const (
+	Other         Kind = iota // nothing that we use
+	Malformed                 // Text: what was expected
+	StartingUp                // Text: DAGMan's own job ID
+	NodeLog                   // Text: the event log's path
+	Parsing                   // Text: the DAG file
+	ParseFailed               // Text: the DAG file
+	Problem                   // Text: an error message, which matters if a parse or a submit then fails
+	UsingRescue               // Text: the rescue file
+	WritingRescue             // Text: the rescue file
+	NodeTotal                 // Number
+	Precompleted              // Number
+	LockFound
+	RecoveryBegins
+	RecoveryEnds
+	PreStarted   // Node
+	PreEnded     // Node, Exit
+	PreSkipped   // Node
+	Submitting   // Node
+	SubmitFailed // of the node last named by Submitting
+	SubmitGivenUp
+	NoMoreRetries // Node
+	Event         // Node, ID, Text: the name after ULOG_, EventStamp, Detail, Repeat
+	HoldReason    // Text
+	ProcEnded     // Node, ID, Exit
+	PostStarted   // Node
+	PostEnded     // Node, Exit
+	Retrying      // Node, Number: which retry, Limit
+	FailedNode    // Node, in the closing report
+	TableHeader   // Text
+	TableRow      // Text
+	Removed
+	Aborted // by ABORT-DAG-ON
+	Halted
+	Resumed
+	Exiting // Number: the status
+)
+
+// Exit is how a program ended.
+type Exit struct{ Code, Signal int }
+
+// Failed reports whether it ended badly.
+func (e Exit) Failed() bool { return e != Exit{} }
+
+// Line is one line of the log.
+type Line struct {
+	Kind          Kind
+	Stamp         stamp.Stamp // zero if it has none
+	Node          string
+	ID            condor.JobID
+	Text, Detail  string
+	Number, Limit int
+	Exit          Exit
+	EventStamp    stamp.Stamp // the event's own time, zero before HTCondor 8.7
+	Repeat        bool        // marked as read again in recovery
+}

@@ -1,0 +1,97 @@
+// Package runfs opens the files that a run's logs name.
+//
+// Those paths are other people's text, so only regular files that belong to the run's owner are ever read, wherever
+// links lead. No call blocks on a pipe or a device, and none leaves a file open.
+package runfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"unsafe"
+)
+
+// Owner is the user to whom a run belongs.
+type Owner uint32
+
+// OwnerOf returns the owner of a file.
+func OwnerOf(path string) (Owner, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	return Owner(info.Sys().(*syscall.Stat_t).Uid), nil
+}
+
+// Missing reports whether an error means no more than that the file is not there.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Read returns a whole file, or an error if it is larger than limit.
+func (o Owner) Read(path string, limit int64) (string, error) {
+	text, size, err := o.read(path, func(size int64) (int64, int64) {
+		if size > limit {
+			return 0, 0
+		}
+		return 0, size
+	})
+	if size > limit {
+		return "", &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("larger than the limit of %d MiB", limit>>20)}
+	}
+	return text, err
+}
+
+// ReadAt returns up to n bytes from an offset, and the file's size.
+func (o Owner) ReadAt(path string, offset, n int64) (string, int64, error) {
+	return o.read(path, func(size int64) (int64, int64) { return offset, max(min(n, size-offset), 0) })
+}
+
+// ReadEnd returns the last n bytes of a file, and its size.
+func (o Owner) ReadEnd(path string, n int64) (string, int64, error) {
+	return o.read(path, func(size int64) (int64, int64) { return max(size-n, 0), min(n, size) })
+}
+
+// read uses system calls directly: os.Open makes three more for each file, and a job has three files.
+func (o Owner) read(path string, span func(size int64) (offset, n int64)) (string, int64, error) {
+	fail := func(err error) (string, int64, error) { return "", 0, &fs.PathError{Op: "read", Path: path, Err: err} }
+	fd, err := retry(func() (int, error) {
+		return syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
+	})
+	if err != nil {
+		return fail(err)
+	}
+	defer syscall.Close(fd)
+	var stat syscall.Stat_t
+	switch err := syscall.Fstat(fd, &stat); {
+	case err != nil:
+		return fail(err)
+	case stat.Mode&syscall.S_IFMT != syscall.S_IFREG:
+		return fail(errors.New("not a regular file"))
+	case Owner(stat.Uid) != o:
+		return fail(errors.New("it does not belong to the run's owner"))
+	}
+	offset, n := span(stat.Size)
+	data, got := make([]byte, n), 0
+	for got < len(data) {
+		more, err := retry(func() (int, error) { return syscall.Pread(fd, data[got:], offset+int64(got)) })
+		if err != nil {
+			return fail(err)
+		}
+		if more == 0 {
+			break
+		}
+		got += more
+	}
+	return unsafe.String(unsafe.SliceData(data), got), stat.Size, nil // nothing else refers to data
+}
+
+func retry(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); err != syscall.EINTR {
+			return n, err
+		}
+	}
+}
