@@ -2,8 +2,14 @@
 // user, site, host and queue delay.
 //
 // It grows the trees that R's rpart grows with its defaults. A tree describes the failures; it is no test of a host,
-// since among many hosts it finds a split in pure noise.
+// since among many hosts it finds a split in pure noise. An attempt whose value is unknown, or was not seen in a node,
+// goes to that node's larger child.
 package jobtree
+
+import (
+	"slices"
+	"stampede/workflow"
+)
 
 // Tree is a fitted tree.
 type Tree struct {
@@ -27,4 +33,48 @@ type Condition struct {
 	Levels   []string `json:"levels" doc:"The values on this side, sorted; empty for delay"`
 	Below    *float64 `json:"below" doc:"Seconds of delay"`
 	AtLeast  *float64 `json:"at_least" doc:"Seconds of delay"`
+}
+
+// Leaf returns the leaf that an attempt falls in. The attempt need not have started.
+func (t *Tree) Leaf(attempt *workflow.Attempt) *Node {
+	node := t.Root
+	for len(node.Children) == 2 {
+		node = node.child(attempt)
+	}
+	return node
+}
+
+// Contains reports whether an attempt falls in the node with that ID.
+func (t *Tree) Contains(nodeID int, attempt *workflow.Attempt) bool {
+	node := t.Root
+	for node.ID < nodeID && len(node.Children) == 2 {
+		node = node.child(attempt)
+	}
+	return node.ID == nodeID
+}
+
+// FailureRate is the share of the node's attempts that failed. For a leaf it is the tree's prediction.
+func (n *Node) FailureRate() float64 { return float64(n.Failures) / float64(max(n.Attempts, 1)) }
+
+func (n *Node) child(attempt *workflow.Attempt) *Node {
+	for _, child := range n.Children {
+		if child.Condition.holds(attempt) {
+			return child
+		}
+	}
+	if n.Children[1].Attempts > n.Children[0].Attempts {
+		return n.Children[1]
+	}
+	return n.Children[0]
+}
+
+func (c *Condition) holds(attempt *workflow.Attempt) bool {
+	for _, factor := range factors {
+		if factor.name == c.Variable {
+			_, found := slices.BinarySearch(c.Levels, factor.of(attempt))
+			return found
+		}
+	}
+	delay := delayOf(attempt) // NaN, if unknown, is on neither side
+	return c.Below != nil && delay < *c.Below || c.AtLeast != nil && delay >= *c.AtLeast
 }
