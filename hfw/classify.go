@@ -33,7 +33,7 @@ func (e *evidence) features(age time.Duration) features {
 
 // isHFW reports whether the nearest centre is the last, which has the largest share of failures.
 func (p *profile) isHFW(point features) bool {
-	return len(p.Centres) > 1 && asClusters(p.Centres).Nearest(clusters.Coordinates(point[:])) == len(p.Centres)-1
+	return len(p.Centres) > 1 && asClusters(p.Centres).Nearest(&point) == len(p.Centres)-1
 }
 
 func asClusters(centres []features) clusters.Clusters {
@@ -42,4 +42,14 @@ func asClusters(centres []features) clusters.Clusters {
 		all[i].Center = centres[i][:]
 	}
 	return all
+}
+
+// Coordinates and Distance make a point a clusters.Observation.
+func (f *features) Coordinates() clusters.Coordinates { return f[:] }
+
+func (f *features) Distance(to clusters.Coordinates) (squared float64) {
+	for i, x := range f {
+		squared += float64((x - to[i]) * (x - to[i])) // the conversion forbids a fused multiply, which rounds otherwise
+	}
+	return squared
 }

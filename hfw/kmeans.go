@@ -27,7 +27,7 @@ func cluster(points []features, k int) []features {
 	}
 	data := make(clusters.Observations, len(points))
 	for i := range points {
-		data[i] = clusters.Coordinates(points[i][:])
+		data[i] = &points[i]
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	var best []features
@@ -54,7 +54,7 @@ func spreadOut(points []features, k int, random *rand.Rand) []features {
 	for len(centres) < k {
 		chosen, sum := asClusters(centres), 0.0
 		for i := range points {
-			sum += distance(clusters.Coordinates(points[i][:]), chosen)
+			sum += distance(&points[i], chosen)
 			reach[i] = sum
 		}
 		i, _ := slices.BinarySearch(reach, (1-random.Float64())*sum)

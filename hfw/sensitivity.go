@@ -11,5 +11,47 @@ const (
 	Certain  Sensitivity = "certain" // only when a node has failed for good
 )
 
-// sensitivities are in order of preference, for when past runs cannot tell them apart.
-var sensitivities = []Sensitivity{Balanced, Strict, Eager, Certain}
+var sensitivities = []Sensitivity{Eager, Balanced, Strict, Certain}
+
+// dial is what a sensitivity does, and what may be expected of it.
+type dial struct {
+	threshold float64 // of the forecast's score
+	// The mean efficiency and the false-alarm rate on the recorded runs, roughly.
+	efficiency, falseAlarms float64
+}
+
+var dials = map[Sensitivity]dial{
+	Eager:    {threshold: 0.7, efficiency: 0.52, falseAlarms: 0.2},
+	Balanced: {threshold: 0.9, efficiency: 0.43, falseAlarms: 0.05},
+	Strict:   {threshold: 0.99, efficiency: 0.35, falseAlarms: 0.02},
+	Certain:  {threshold: 2, efficiency: 0.23},
+}
+
+// priorRuns is how many runs of each outcome the expected figures count for, so that a few runs cannot swing the
+// choice and a stated cost has its effect even without any.
+const priorRuns = 10
+
+// bestSensitivity has the largest reward: the mean efficiency on runs that failed, less the cost of the false alarms
+// among runs that succeeded despite failures.
+func bestSensitivity(lessons []lesson, cost float64) Sensitivity {
+	byLabel := groupBy(lessons, func(l lesson) label { return l.Label })
+	reward := func(s Sensitivity) float64 {
+		saved, alarms := priorRuns*dials[s].efficiency, priorRuns*dials[s].falseAlarms
+		for _, l := range byLabel[failed] {
+			saved += l.Warned[s]
+		}
+		for _, l := range byLabel[survived] {
+			if _, warned := l.Warned[s]; warned {
+				alarms++
+			}
+		}
+		return saved/float64(priorRuns+len(byLabel[failed])) - cost*alarms/float64(priorRuns+len(byLabel[survived]))
+	}
+	best := sensitivities[0]
+	for _, s := range sensitivities[1:] {
+		if reward(s) > reward(best) {
+			best = s
+		}
+	}
+	return best
+}

@@ -1,0 +1,153 @@
+package hfw
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// TrainOptions are the choices in training.
+type TrainOptions struct {
+	// FalseAlarmCost is what flagging a run that succeeds costs, in whole runs' worth of time saved.
+	FalseAlarmCost float64
+	// HistorySize is the most runs that the model keeps, from 1 to MaxHistory.
+	HistorySize int
+	// GeneralOnly learns nothing that is particular to an application.
+	GeneralOnly bool
+	// Background lends its snapshots to k-means if the lessons have too few. Default().History() suits.
+	Background []Lesson
+}
+
+// MaxHistory bounds a model's size, to some 25 MB.
+const MaxHistory = 5000
+
+// enoughRuns of each outcome must have had failures before k-means or the reward can tell them apart.
+const enoughRuns = 5
+
+// Train returns the model that the lessons teach. Their order makes no difference, but that the last of those with
+// the same ID is the one that counts.
+func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
+	if !(o.FalseAlarmCost >= 0) || math.IsInf(o.FalseAlarmCost, 0) {
+		return nil, fmt.Errorf("the cost of a false alarm is %v; it must be 0 or more", o.FalseAlarmCost)
+	}
+	if o.HistorySize < 1 || o.HistorySize > MaxHistory {
+		return nil, fmt.Errorf("the size of the history is %d; it must be from 1 to %d", o.HistorySize, MaxHistory)
+	}
+	history := reservoir(distinct(lessons), o.HistorySize)
+	file := modelFile{Format: modelFormat, Version: modelVersion, History: history, Applications: map[string]*profile{}}
+	var enough bool
+	if file.General, enough = learn(history, o.FalseAlarmCost); !enough {
+		background := distinct(o.Background)
+		file.General.Centres = centresOf(slices.Concat(background, history))
+		for _, l := range background {
+			file.Borrowed = append(file.Borrowed, l.ID)
+		}
+	}
+	if o.GeneralOnly {
+		for i := range history {
+			history[i].Programs = nil
+		}
+		return newModel(file)
+	}
+	for name, own := range groupBy(history, func(l lesson) string { return l.Application }) {
+		p, enough := learn(own, o.FalseAlarmCost)
+		if !enough {
+			p = file.General
+		}
+		p.Programs = normsOf(own)
+		file.Applications[name] = &p
+	}
+	return newModel(file)
+}
+
+// distinct returns one lesson for each run, by ID.
+func distinct(lessons []Lesson) []lesson {
+	byID := map[string]lesson{}
+	for _, l := range lessons {
+		byID[l.lesson.ID] = l.lesson
+	}
+	return slices.SortedFunc(maps.Values(byID), compareIDs)
+}
+
+func compareIDs(a, b lesson) int { return cmp.Compare(a.ID, b.ID) }
+
+func groupBy[K comparable](lessons []lesson, key func(lesson) K) map[K][]lesson {
+	groups := map[K][]lesson{}
+	for _, l := range lessons {
+		groups[key(l)] = append(groups[key(l)], l)
+	}
+	return groups
+}
+
+// reservoir is the biased sample of Gu et al.: a kind of run gets places in proportion to the square root of its
+// number, so rare failures and rare applications outlast a flood of clean runs. Places that a kind cannot fill go to
+// the others. A hash of the ID takes the place of chance.
+func reservoir(lessons []lesson, size int) []lesson {
+	turn := map[string]float64{}
+	for _, kind := range groupBy(lessons, func(l lesson) [2]string { return [2]string{l.Application, string(l.Label)} }) {
+		slices.SortFunc(kind, func(a, b lesson) int {
+			x, y := sha256.Sum256([]byte(a.ID)), sha256.Sum256([]byte(b.ID))
+			return slices.Compare(x[:], y[:])
+		})
+		for rank, l := range kind {
+			turn[l.ID] = (float64(rank) + 0.5) / math.Sqrt(float64(len(kind)))
+		}
+	}
+	kept := append([]lesson{}, lessons...)
+	slices.SortStableFunc(kept, func(a, b lesson) int { return cmp.Compare(turn[a.ID], turn[b.ID]) })
+	kept = kept[:min(size, len(kept))]
+	slices.SortFunc(kept, compareIDs)
+	return kept
+}
+
+// learn returns the profile of some runs, and whether they were enough to teach it.
+func learn(lessons []lesson, cost float64) (p profile, enough bool) {
+	troubled := map[label]int{}
+	for _, l := range lessons {
+		if len(l.Snapshots) > 0 {
+			troubled[l.Label]++
+		}
+	}
+	p.Sensitivity = bestSensitivity(lessons, cost)
+	if enough = min(troubled[failed], troubled[survived]) >= enoughRuns; enough {
+		p.Centres = centresOf(lessons)
+	}
+	return p, enough
+}
+
+func centresOf(lessons []lesson) []features {
+	var points []features
+	for _, l := range lessons {
+		points = append(points, l.Snapshots...)
+	}
+	centres := cluster(points, classes)
+	for i := range centres {
+		centres[i] = centres[i].rounded()
+	}
+	return centres
+}
+
+// normsOf sums up each program. Its failure rate is one that most runs reached and still succeeded.
+func normsOf(lessons []lesson) map[string]programNorm {
+	seconds, rates := map[string][]float64{}, map[string][]float64{}
+	for _, l := range lessons {
+		for name, norm := range l.Programs {
+			seconds[name] = append(seconds[name], norm.Seconds)
+			if l.Label != failed {
+				rates[name] = append(rates[name], norm.FailureRate)
+			}
+		}
+	}
+	norms := map[string]programNorm{}
+	for name := range seconds {
+		norm := programNorm{Seconds: lowerQuartile(seconds[name])}
+		if len(rates[name]) > 0 {
+			norm.FailureRate = lowerQuartile(rates[name])
+		}
+		norms[name] = norm
+	}
+	return norms
+}
