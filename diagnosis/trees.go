@@ -48,7 +48,7 @@ func (f *fitted) of(attempts []*workflow.Attempt) *jobtree.Tree {
 		return nil
 	}
 	if f.attempts != len(attempts) {
-		*f = fitted{len(attempts), nil}
+		*f = fitted{len(attempts), jobtree.Fit(attempts)}
 	}
 	return f.tree
 }
