@@ -1,0 +1,169 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"stampede/internal/classad"
+	"stampede/internal/cli"
+	"stampede/internal/remedy"
+	"stampede/internal/watch"
+	"stampede/rootcause"
+	"strings"
+	"time"
+)
+
+type excludeCommand struct {
+	Host   []string `placeholder:"NAME" help:"A host to exclude, in place of those that the diagnosis blames; with --undo, one to readmit. May be repeated."`
+	Apply  bool     `xor:"action" help:"Edit the submit files and the queued jobs."`
+	Undo   bool     `xor:"action" help:"Take the exclusion out of them again."`
+	DryRun bool     `help:"Show what --apply or --undo would do, and change nothing."`
+	targetFlags
+}
+
+func (*excludeCommand) Help() string {
+	return `Without --apply or --undo, nothing is changed. Run it as the workflow's owner, on the submit host.
+
+Examples:
+
+    stampede exclude run0001                      show the hosts to blame, and the cost of losing them
+    stampede exclude --apply run0001              keep queued jobs, retries and later jobs off them
+    stampede exclude --host n7.example.org --apply run0001
+    stampede exclude --undo run0001`
+}
+
+func (c *excludeCommand) Run(ctx context.Context, log *slog.Logger) error {
+	target, err := c.open()
+	if err != nil {
+		return err
+	}
+	acting := (c.Apply || c.Undo) && !c.DryRun
+	if acting {
+		if err := target.CheckOwner(); err != nil {
+			return err
+		}
+	}
+	var records []rootcause.Host
+	run, err := target.Look(ctx)
+	if err == nil {
+		records = target.Report(time.Now()).Hosts
+	} else if !errors.Is(err, watch.ErrNotStarted) {
+		return err
+	}
+	request := remedy.Request{Live: run != nil && !run.Status().Ended()}
+	if hosts := c.choose(records, log); c.Undo {
+		request.Lift, request.LiftAll = hosts, len(c.Host) == 0
+	} else {
+		request.Add = hosts
+	}
+	plan, err := target.PlanExclusion(ctx, request)
+	if err != nil && request.Live && !acting {
+		request.Live = false
+		queueErr := err
+		if plan, err = target.PlanExclusion(ctx, request); err == nil {
+			log.Warn("queued jobs are not counted", "error", cli.Plain(queueErr.Error()))
+		}
+	}
+	if err == nil && acting {
+		err = plan.Apply(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	c.describe(plan, records, target.Hosts())
+	c.account(plan, acting, request.Live)
+	return nil
+}
+
+// choose returns the hosts that were named, by the names that the logs have for them, or else those to blame.
+func (c *excludeCommand) choose(records []rootcause.Host, log *slog.Logger) []string {
+	hosts := slices.Clone(c.Host)
+	for i, name := range hosts {
+		matches := slices.DeleteFunc(slices.Clone(records), func(record rootcause.Host) bool {
+			return !strings.HasPrefix(strings.ToLower(record.Name)+".", strings.ToLower(name)+".")
+		})
+		if len(matches) == 1 && !strings.Contains(name, ".") {
+			hosts[i] = matches[0].Name
+		}
+	}
+	for _, record := range records {
+		switch {
+		case len(c.Host) > 0 || record.Verdict != rootcause.Exclude:
+		case classad.ValidHost(record.Name):
+			hosts = append(hosts, record.Name)
+		default:
+			log.Warn("left out, since it is not a host name", "host", cli.Plain(record.Name))
+		}
+	}
+	return hosts
+}
+
+// describe prints the exclusion and its cost.
+func (c *excludeCommand) describe(plan *remedy.Exclusion, records []rootcause.Host, used map[string]bool) {
+	if len(plan.After) == 0 {
+		return
+	}
+	lost, passedThere, passed := 0, 0, 0
+	evidence := map[string]string{}
+	for _, record := range records {
+		name := strings.ToLower(record.Name)
+		evidence[name] = cmp.Or(record.Evidence, fmt.Sprintf("%d of %d attempts failed", record.Failures, record.Attempts))
+		if passed += record.Attempts - record.Failures; slices.Contains(plan.After, name) {
+			passedThere += record.Attempts - record.Failures
+		}
+	}
+	fmt.Println("Hosts to keep off:")
+	for _, host := range plan.After {
+		if used[host] {
+			lost++
+		}
+		printPlain("  %s: %s", host, cmp.Or(evidence[host], "no attempt has ended there; the name must be as condor_status gives it"))
+	}
+	if len(used) > 0 {
+		printPlain("Cost: %d of the %d hosts that this run has used (%d%%), which ran %d of its %d successful attempts.",
+			lost, len(used), 100*lost/len(used), passedThere, passed)
+	}
+	if 2*lost > len(used) {
+		fmt.Println("That is more than half of them, so jobs may wait long or find no host.")
+	}
+	printPlain("For a submit file, joined by && to any requirements of your own:")
+	printPlain("  requirements = %s", classad.Exclusion(plan.After))
+}
+
+// account prints what was done, or would be.
+func (c *excludeCommand) account(plan *remedy.Exclusion, acted, live bool) {
+	edits := plan.Edits()
+	switch changes := len(plan.Files)+plan.QueuedJobs > 0; {
+	case !changes && len(plan.After) > 0:
+		fmt.Println("No submit file or queued job needs an edit.")
+	case !changes && c.Undo:
+		fmt.Println("There is nothing to undo.")
+	case !changes:
+		fmt.Println("No host is to blame, so there is nothing to exclude. To name one yourself, use --host.")
+	case acted && c.Undo:
+		printPlain("Restored %s.", edits)
+	case acted:
+		printPlain("Edited %s. Jobs that are running there now will run to their end.", edits)
+	case c.Undo:
+		printPlain("Nothing was changed. --undo would restore %s.", edits)
+	default:
+		printPlain("Nothing was changed. --apply would edit %s.", edits)
+	}
+	if live && plan.DAGMan == "" {
+		fmt.Println("No DAGMan job in this queue owns the directory, so no queued job is reached; run this on the submit host.")
+	}
+	for _, file := range plan.Shared {
+		printPlain("Outside the submit directory, so the edit holds for any other workflow that uses it: %s", file)
+	}
+	for _, gap := range plan.Gaps {
+		printPlain("Not reached: %s.", gap)
+	}
+}
+
+// printPlain prints one line that holds text from logs.
+func printPlain(format string, arguments ...any) {
+	fmt.Println(cli.Plain(fmt.Sprintf(format, arguments...)))
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"stampede/diagnosis"
+	"strings"
+	"time"
+)
+
+type restartCommand struct {
+	Drain  bool `help:"Let running jobs end first."`
+	DryRun bool `help:"Show what would be done, and change nothing."`
+	targetFlags
+}
+
+func (*restartCommand) Help() string {
+	return `Finished jobs are not run again, and failed ones get all their retries back. A restart cures no broken program.
+Run it as the workflow's owner, on the submit host.
+
+Examples:
+
+    stampede restart --dry-run run0001
+    stampede exclude --apply run0001 && stampede restart --drain run0001`
+}
+
+func (c *restartCommand) Run(ctx context.Context) error {
+	target, err := c.open()
+	if err != nil {
+		return err
+	}
+	if !c.DryRun {
+		if err := target.CheckOwner(); err != nil {
+			return err
+		}
+	}
+	plan, err := target.PlanRestart(ctx)
+	if err != nil {
+		return err
+	}
+	report := target.Report(time.Now())
+	printPlain("%s is %s and %s, with %d of %d jobs done.",
+		report.Name, report.Status, report.Health, report.Jobs.Succeeded, report.Jobs.Total)
+	if report.Advice.Action == diagnosis.StopAndFix {
+		printPlain("If you have not done so yet: %s", report.Advice.Summary)
+	}
+	switch {
+	case plan.DAGMan == "":
+	case c.Drain:
+		printPlain("To do: halt DAGMan (job %s) and wait for its %d running jobs.", plan.DAGMan, plan.RunningJobs)
+	default:
+		printPlain("To do: remove DAGMan (job %s), which loses the work of %d running jobs.", plan.DAGMan, plan.RunningJobs)
+	}
+	printPlain("To do: in %s, run %s", plan.Dir, strings.Join(plan.Command, " "))
+	if c.DryRun {
+		printPlain("Nothing was changed.")
+		return nil
+	}
+	if err := plan.Apply(ctx, c.Drain); err != nil {
+		return err
+	}
+	printPlain("Submitted again from the rescue DAG.")
+	return nil
+}

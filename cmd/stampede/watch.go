@@ -1,0 +1,54 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"stampede/diagnosis"
+	"stampede/internal/alert"
+	"stampede/internal/cli"
+	"stampede/internal/watch"
+	"stampede/workflow"
+)
+
+type watchCommand struct {
+	ExcludeHosts bool   `help:"Exclude hosts that are shown to be bad, up to half of those that the run has used."`
+	Restart      bool   `help:"Restart the run when it can no longer succeed and a restart would cure that."`
+	MaxRestarts  uint8  `default:"3" placeholder:"N" help:"Restart at most this often (${default})."`
+	Drain        bool   `help:"Let running jobs end before a restart."`
+	DryRun       bool   `help:"Say what would be done; change nothing and send no alert."`
+	OnAlert      string `placeholder:"COMMAND" help:"A shell command to run for each alert, which it gets as JSON on stdin."`
+	Webhook      string `placeholder:"URL" env:"STAMPEDE_WEBHOOK" help:"A Slack or Mattermost webhook to post alerts to."`
+	State        string `placeholder:"DIR" help:"Where to remember actions and alerts. By default, in the user's data directory."`
+	targetFlags
+}
+
+func (*watchCommand) Help() string {
+	return `Prints each change of health or blame, and each action with its evidence. Exits 0 if the run succeeds, else 1.
+
+Examples:
+
+    stampede watch run0001
+    stampede watch --exclude-hosts --restart run0001
+    stampede watch --on-alert 'mail -s "workflow alert" $USER' run0001`
+}
+
+func (c *watchCommand) Run(ctx context.Context, log *slog.Logger) error {
+	destinations, err := alert.Destinations(c.OnAlert, c.Webhook)
+	if err != nil {
+		return err
+	}
+	target, err := c.open()
+	if err != nil {
+		return err
+	}
+	report, err := watch.Run(ctx, target, watch.Options{
+		Exclude: c.ExcludeHosts, Restart: c.Restart, Drain: c.Drain, DryRun: c.DryRun, MaxRestarts: int(c.MaxRestarts),
+		StateDir: cmp.Or(c.State, cli.DataDir()), Destinations: destinations, Out: os.Stdout, Logger: log,
+	})
+	if err == nil && report != nil && report.Status != workflow.Succeeded && report.Health != diagnosis.Healthy {
+		return cli.ErrTrouble
+	}
+	return err
+}

@@ -1,0 +1,199 @@
+package remedy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"stampede/internal/classad"
+	"stampede/internal/words"
+	"strings"
+)
+
+// queuePasses bounds the rounds of editing the queue. A second catches a job that DAGMan was submitting from the old
+// file; the rest are for edits that failed because their jobs had just left.
+const queuePasses = 4
+
+// Request is a change to the hosts that a workflow keeps off. Others that it already keeps off stay excluded.
+type Request struct {
+	Add, Lift []string
+	LiftAll   bool
+	Room      *int // if set, hosts are added in order only while no more than this many are kept off
+	Live      bool // DAGMan may be running, so its queued jobs need the change too
+}
+
+// Exclusion is a planned change.
+type Exclusion struct {
+	Before, After []string // the hosts kept off
+	Files         []string // submit files to rewrite
+	Shared        []string // those of them outside the submit directory, which other workflows may use
+	QueuedJobs    int      // to edit; after Apply, edited
+	DAGMan        string   // its job ID, or "" if it is not in the queue
+	Gaps          []Gap
+
+	workflow *Workflow
+	rewrites []rewrite
+	owner    *dagman
+}
+
+// Edits says in words how much the change touches.
+func (e *Exclusion) Edits() string {
+	return words.Count(len(e.Files), "submit file") + " and " + words.Count(e.QueuedJobs, "queued job")
+}
+
+// PlanExclusion works out a change and makes none.
+func (w *Workflow) PlanExclusion(ctx context.Context, request Request) (*Exclusion, error) {
+	for _, host := range slices.Concat(request.Add, request.Lift) {
+		if !classad.ValidHost(host) {
+			return nil, fmt.Errorf("%.80q is not a host name; a name has only letters, digits, dots, - and _", host)
+		}
+	}
+	e := &Exclusion{workflow: w}
+	var jobs []queuedJob
+	if request.Live {
+		var err error
+		if jobs, err = e.readQueue(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s, err := w.survey()
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range s.files {
+		e.Before = hostSet(e.Before, labelled(file.text))
+	}
+	for _, job := range jobs {
+		e.Before = hostSet(e.Before, labelled(job.requirements))
+	}
+	lifted := hostSet(request.Lift)
+	e.After = slices.DeleteFunc(hostSet(e.Before), func(host string) bool {
+		return request.LiftAll || slices.Contains(lifted, host)
+	})
+	for _, host := range request.Add {
+		if request.Room == nil || len(e.After) < *request.Room {
+			e.After = hostSet(e.After, []string{host})
+		}
+	}
+	e.planFiles(s)
+	for _, ids := range e.outdated(jobs) {
+		e.QueuedJobs += len(ids)
+	}
+	return e, nil
+}
+
+func (e *Exclusion) readQueue(ctx context.Context) (jobs []queuedJob, err error) {
+	if e.owner, err = e.workflow.findDAGMan(ctx); e.owner == nil {
+		return nil, err
+	}
+	e.DAGMan, e.workflow.dir = e.owner.id(), e.owner.Iwd
+	return jobsUnder(ctx, e.owner.Cluster)
+}
+
+func (e *Exclusion) planFiles(s *survey) {
+	if len(e.After) == 0 {
+		s.gaps = nil // what was never reached needs no undoing
+	}
+	home, _ := filepath.EvalSymlinks(s.Dir()) // it has just been read
+	for _, file := range s.files {
+		hosts := e.After
+		if len(file.nodes) == 0 {
+			hosts = nil
+		}
+		switch edited, ok := submitFileFor(file.text, hosts); {
+		case !ok && label.MatchString(file.text):
+			s.miss(file.path, editedGap)
+		case !ok:
+			s.miss(file.path, noQueueGap)
+		case edited != file.text:
+			e.rewrites, e.Files = append(e.rewrites, rewrite{file.path, file.text, edited}), append(e.Files, file.path)
+			if !strings.HasPrefix(file.path, home+"/") {
+				e.Shared = append(e.Shared, file.path)
+			}
+		}
+	}
+	e.Gaps = s.gaps
+}
+
+// outdated returns the IDs of the jobs that need an edit, by their present requirements.
+func (e *Exclusion) outdated(jobs []queuedJob) map[string][]string {
+	groups := map[string][]string{}
+	for _, job := range jobs {
+		if job.goesToAHost() && !job.leaving() && !slices.Equal(labelled(job.requirements), e.After) {
+			groups[job.requirements] = append(groups[job.requirements], job.id())
+		}
+	}
+	return groups
+}
+
+// Apply makes the change, or after a failure leaves things as they were. The files come first, since a retry is a
+// new job that DAGMan submits from its file.
+func (e *Exclusion) Apply(ctx context.Context) error {
+	claim, err := e.workflow.claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	if e.owner == nil {
+		return e.workflow.rewriteAll(e.rewrites)
+	}
+	if err := NeedTools("condor_qedit"); err != nil {
+		return err
+	}
+	if err := e.workflow.rewriteAll(e.rewrites); err != nil {
+		return err
+	}
+	if e.QueuedJobs, err = e.editQueue(ctx); err == nil {
+		return nil
+	}
+	if undoErr := e.workflow.rewriteAll(reversed(e.rewrites)); undoErr != nil {
+		return fmt.Errorf("%w; the submit files could not be put back (%v), so run stampede exclude --undo", err, undoErr)
+	}
+	back := &Exclusion{After: e.Before, owner: e.owner}
+	if _, undoErr := back.editQueue(context.WithoutCancel(ctx)); undoErr != nil {
+		return fmt.Errorf("%w; the submit files are as they were, but the queue could not be checked", err)
+	}
+	return fmt.Errorf("%w; nothing was changed", err)
+}
+
+// editQueue goes by what the queue then holds, since condor_qedit also fails for a job that has just ended.
+func (e *Exclusion) editQueue(ctx context.Context) (int, error) {
+	edited := map[string]bool{}
+	var refusal error
+	for pass := 0; ; pass++ {
+		jobs, err := jobsUnder(ctx, e.owner.Cluster)
+		if err != nil {
+			return 0, err
+		}
+		groups := e.outdated(jobs)
+		if len(groups) == 0 {
+			return len(edited), nil
+		}
+		if pass == queuePasses {
+			return len(edited), stillOutdated(groups, edited, refusal)
+		}
+		for requirements, ids := range groups {
+			if err := setRequirements(ctx, ids, requirementsFor(requirements, e.After)); err != nil {
+				refusal = err
+				continue
+			}
+			for _, id := range ids {
+				edited[id] = true
+			}
+		}
+	}
+}
+
+// stillOutdated tells a schedd that will not take the edit from a DAGMan that goes on submitting jobs of a Gap.
+func stillOutdated(groups map[string][]string, edited map[string]bool, refusal error) error {
+	if len(edited) == 0 {
+		return refusal
+	}
+	for _, ids := range groups {
+		if slices.ContainsFunc(ids, func(id string) bool { return edited[id] }) {
+			return errors.Join(errors.New("the schedd did not keep the new requirements"), refusal)
+		}
+	}
+	return refusal
+}

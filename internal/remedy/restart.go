@@ -1,0 +1,164 @@
+package remedy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"stampede/internal/condor/dag"
+	"stampede/workflow"
+)
+
+// ErrSucceeded means that there is nothing to restart.
+var ErrSucceeded = errors.New("the workflow has succeeded, so there is nothing to restart")
+
+// Restart is a planned restart.
+type Restart struct {
+	DAGMan      string   // the job to stop, or "" if it has already left
+	RunningJobs int      // whose work is lost without a drain
+	Command     []string // that submits it again
+	Dir         string   // where the command runs
+
+	workflow *Workflow
+	owner    *dagman
+	dags     []string
+	look     func() (*workflow.Run, error)
+}
+
+// PlanRestart checks that the workflow can be stopped and submitted again, and changes nothing. look returns the run
+// as its logs now stand.
+func (w *Workflow) PlanRestart(ctx context.Context, look func() (*workflow.Run, error)) (*Restart, error) {
+	owner, queueErr := w.findDAGMan(ctx) // before the log, so that a DAGMan which is gone has had its last word
+	run, err := look()
+	switch {
+	case err != nil:
+		return nil, err
+	case run.Status() == workflow.Succeeded:
+		return nil, ErrSucceeded
+	case queueErr != nil:
+		return nil, queueErr
+	case owner != nil && owner.Parent != 0:
+		return nil, fmt.Errorf("%s is a sub-workflow of DAGMan job %d; restart the workflow that started it", w.Dir(), owner.Parent)
+	case owner == nil && !run.Status().Ended():
+		return nil, fmt.Errorf("the log says that DAGMan is running, but no job in this queue writes %s; "+
+			"run this on the submit host, in the directory that was submitted", w.Log)
+	}
+	r := &Restart{workflow: w, owner: owner, look: look}
+	if owner != nil {
+		jobs, err := jobsUnder(ctx, owner.Cluster)
+		if err = errors.Join(err, NeedTools("condor_rm")); err != nil {
+			return nil, err
+		}
+		r.DAGMan, r.RunningJobs, w.dir = owner.id(), countRunning(jobs), owner.Iwd
+	} else if err := w.checkRescue(run); err != nil {
+		return nil, err
+	}
+	s, err := w.survey()
+	if err != nil {
+		return nil, err
+	}
+	r.Dir, r.dags = w.dir, s.dagged
+	r.Command, err = s.resubmission()
+	return r, err
+}
+
+// startsOver matches the arguments that would make DAGMan pass over its newest rescue file.
+var startsOver = regexp.MustCompile(`(?i) -(?:AutoRescue 0|DoRescueFrom [1-9]\d*|Force|DoRecov\w*)\b`)
+
+// resubmission submits DAGMan's own submit file again, which keeps every option of the first submission.
+func (s *survey) resubmission() ([]string, error) {
+	if s.arguments == "" {
+		return nil, fmt.Errorf("%s, which says how the DAG was submitted, is missing; use condor_submit_dag", s.submission())
+	}
+	original := resolve(s.dir, slices.Concat(readLaunch(s.arguments).dags, []string{""})[0])
+	if !sameFile(original, s.dagFile()) || s.planned != "" && !sameFile(s.planned, s.Dir()) {
+		return nil, fmt.Errorf("%s was submitted from another place, which its files still name; restart it there", s.Dir())
+	}
+	if s.planned != "" && NeedTools("pegasus-run") == nil {
+		return []string{"pegasus-run", s.Dir()}, nil
+	}
+	command := []string{"condor_submit", s.submission()}
+	if resuming := startsOver.ReplaceAllString(s.arguments, ""); resuming != s.arguments {
+		command = append(command, "-append", "arguments = "+resuming[:len(resuming)-1]+" -AutoRescue 1"+resuming[len(resuming)-1:])
+	}
+	return command, NeedTools(command[0])
+}
+
+// checkRescue makes sure that a new DAGMan will know of every node that is done.
+func (w *Workflow) checkRescue(run *workflow.Run) error {
+	if exists(w.dagFile() + ".lock") {
+		return nil // DAGMan died, and the next one recovers from the jobs' log
+	}
+	var rescue dag.Rescue
+	if newest := w.newestRescue(); newest != "" {
+		text, err := w.owner.Read(newest, maxDAGFile)
+		if err != nil {
+			return err
+		}
+		rescue = dag.ParseRescue(text)
+	}
+	for _, job := range run.Jobs {
+		if job.State == workflow.JobDone && (job.Role == "" || job.Role == workflow.SubDAG) && !rescue.Done[job.Node] {
+			return fmt.Errorf("no rescue DAG records that %s is done, so a restart would run it again; "+
+				"use condor_submit_dag if that is what you want", job.Node)
+		}
+	}
+	return nil
+}
+
+func (w *Workflow) newestRescue() (newest string) {
+	name := regexp.MustCompile(`^` + regexp.QuoteMeta(filepath.Base(w.dagFile())) + `(_multi)?\.rescue\d{3}$`)
+	entries, _ := os.ReadDir(w.Dir()) // without them there is no rescue file to be found
+	for _, entry := range entries {
+		if name.MatchString(entry.Name()) {
+			newest = filepath.Join(w.Dir(), entry.Name())
+		}
+	}
+	return newest
+}
+
+// Apply stops DAGMan and submits it again. With drain, jobs that are running end first. If it is cut short, planning
+// and applying again carries on.
+func (r *Restart) Apply(ctx context.Context, drain bool) error {
+	claim, err := r.workflow.claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	if r.owner != nil {
+		if err := r.stop(ctx, drain); err != nil {
+			return err
+		}
+	}
+	run, err := r.look()
+	if err != nil {
+		return err
+	}
+	if run.Status() == workflow.Succeeded {
+		return ErrSucceeded
+	}
+	if other, err := r.workflow.findDAGMan(ctx); err != nil {
+		return err
+	} else if other != nil {
+		return fmt.Errorf("the workflow has meanwhile been submitted again, as job %s", other.id())
+	}
+	if err := errors.Join(r.workflow.checkRescue(run), r.liftHalt()); err != nil {
+		return err
+	}
+	if _, err := call(context.WithoutCancel(ctx), r.Dir, r.Command[0], r.Command[1:]...); err != nil {
+		return fmt.Errorf("%w; the workflow is stopped and its finished work is kept, so run stampede restart again", err)
+	}
+	return nil
+}
+
+func (r *Restart) liftHalt() error {
+	for _, file := range r.dags {
+		if err := os.Remove(file + ".halt"); err != nil && exists(file+".halt") {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package remedy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const (
+	queuePoll    = 500 * time.Millisecond
+	logPoll      = 20 * time.Millisecond
+	catchUpLimit = 10 * time.Second // twice the interval at which DAGMan reads its jobs' events by default
+	drainGrace   = time.Minute      // a halted DAGMan waits for ever on idle and held jobs; this is for POST scripts
+	leaveLimit   = 10 * time.Minute // for removed jobs to leave the queue, and a FINAL node to run
+)
+
+// stop returns once DAGMan and the DAGMans of its sub-workflows have left the queue, each having written its rescue
+// file.
+func (r *Restart) stop(ctx context.Context, drain bool) error {
+	if drain {
+		if err := r.drain(ctx); err != nil {
+			return errors.Join(fmt.Errorf("draining: %w; HTCondor 24 and later stay halted, so run stampede restart again", err),
+				r.liftHalt())
+		}
+	}
+	jobs, err := jobsUnder(ctx, r.owner.Cluster)
+	if err != nil {
+		return err
+	}
+	dagmans := []int{r.owner.Cluster}
+	for _, job := range jobs {
+		if job.universe == schedulerUniverse {
+			dagmans = append(dagmans, job.cluster)
+		}
+	}
+	if err := r.remove(ctx); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(leaveLimit); time.Now().Before(deadline); pause(ctx, queuePoll) {
+		left, err := query(ctx, fmt.Sprintf("member(ClusterId, %s) && JobStatus != %d", list(dagmans, strconv.Itoa), completed))
+		if err != nil {
+			return fmt.Errorf("%w; DAGMan has been told to stop, so run stampede restart again", err)
+		}
+		if len(left) == 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("DAGMan (job %s) is still stopping; run stampede restart again once it has left the queue", r.DAGMan)
+}
+
+// drain halts every DAGMan of the workflow, as a halt does not reach sub-workflows, and waits for the running jobs.
+func (r *Restart) drain(ctx context.Context) error {
+	for _, file := range r.dags {
+		if exists(file + ".halt") {
+			continue
+		}
+		if err := os.WriteFile(file+".halt", nil, 0o644); err != nil {
+			return err
+		}
+	}
+	for busy := time.Now(); time.Since(busy) < drainGrace; pause(ctx, queuePoll) {
+		if active, err := r.active(ctx); !active {
+			return err
+		}
+		jobs, err := jobsUnder(ctx, r.owner.Cluster)
+		if err != nil {
+			return err
+		}
+		if countRunning(jobs) > 0 {
+			busy = time.Now()
+		}
+	}
+	return nil
+}
+
+// active reports whether DAGMan is in the queue and not on its way out.
+func (r *Restart) active(ctx context.Context) (bool, error) {
+	jobs, err := query(ctx, fmt.Sprintf("ClusterId == %d", r.owner.Cluster))
+	return len(jobs) > 0 && !jobs[0].leaving(), err
+}
+
+// remove picks a moment at which DAGMan has read all its jobs' events. A job that has ended unseen would be missing
+// from the rescue file, and would run again.
+func (r *Restart) remove(ctx context.Context) error {
+	if active, err := r.active(ctx); !active {
+		return err
+	}
+	for deadline := time.Now().Add(catchUpLimit); slices.ContainsFunc(r.dags, behind) && time.Now().Before(deadline); {
+		time.Sleep(logPoll)
+	}
+	_, err := call(ctx, "", "condor_rm", "-reason", "by stampede restart", r.DAGMan)
+	if err != nil {
+		if active, queryErr := r.active(ctx); !active && queryErr == nil {
+			return nil // it has just left by itself
+		}
+	}
+	return err
+}
+
+// behind reports whether a running DAGMan has logged nothing since its jobs last did.
+func behind(dagFile string) bool {
+	events, eventsErr := os.Stat(dagFile + ".nodes.log")
+	log, logErr := os.Stat(dagFile + logSuffix)
+	return eventsErr == nil && logErr == nil && events.ModTime().After(log.ModTime()) && exists(dagFile+".lock")
+}
+
+func countRunning(jobs []queuedJob) (n int) {
+	for _, job := range jobs {
+		if job.universe != schedulerUniverse && (job.status == running || job.status == transferring) {
+			n++
+		}
+	}
+	return n
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

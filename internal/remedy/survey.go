@@ -1,0 +1,183 @@
+package remedy
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"stampede/internal/condor/dag"
+	"stampede/internal/condor/submit"
+	"stampede/internal/pegasus/braindump"
+	"stampede/internal/runfs"
+	"stampede/internal/words"
+	"strings"
+)
+
+// Gap is a group of nodes that an exclusion cannot reach through their submit files.
+type Gap struct {
+	Nodes  []string
+	Reason string // why, and what to do
+	Later  bool   // their files do not exist yet
+}
+
+func (g Gap) String() string { return words.List(g.Nodes) + ": " + g.Reason }
+
+const (
+	inlineGap = "the submit description is in the DAG file, which DAGMan reads only once; " +
+		"add the requirements to it and run stampede restart"
+	appendGap  = "VARS ... APPEND sets the requirements; add the exclusion there and run stampede restart"
+	gridGap    = "the grid universe leaves the choice of host to the remote site; give that site the list of hosts"
+	noQueueGap = "the submit file has no queue statement of its own; add the requirements to the file that has"
+	editedGap  = "the lines that stampede added to the submit file have been edited; take them out by hand"
+	laterGap   = "the submit file or sub-workflow is not written yet; run this again once it is, " +
+		"or let stampede watch --exclude-hosts do so"
+)
+
+// survey is the submit files of a workflow and of its sub-workflows, as far as they exist.
+type survey struct {
+	*Workflow
+	files  []*submitFile
+	dagged []string // the first DAG file of each DAGMan, the root's first
+	gaps   []Gap
+
+	byPath  map[string]*submitFile
+	planned string // the directory that Pegasus planned into, which may since have been moved or copied
+}
+
+type submitFile struct {
+	path, text  string // the path has no links in it
+	description *submit.Description
+	nodes       []string // those whose jobs HTCondor matches to hosts
+}
+
+func (w *Workflow) survey() (*survey, error) {
+	s := &survey{Workflow: w, byPath: map[string]*submitFile{}, planned: w.braindump()["submit_dir"]}
+	return s, s.visit(w.launch, "", 0)
+}
+
+// braindump is nil unless Pegasus planned the workflow.
+func (w *Workflow) braindump() braindump.Braindump {
+	for _, name := range braindump.Names {
+		if text, err := w.owner.Read(filepath.Join(w.Dir(), name), maxSubmitFile); err == nil {
+			return braindump.Parse(text)
+		}
+	}
+	return nil
+}
+
+// locate resolves a path so that a copy of a Pegasus directory never leads to the original.
+func (s *survey) locate(dir, path string) string {
+	path = resolve(dir, path)
+	if inside, found := strings.CutPrefix(path, s.planned+"/"); found && s.planned != "" && filepath.IsAbs(s.planned) &&
+		!strings.HasPrefix(path, s.Dir()+"/") {
+		return filepath.Join(s.Dir(), inside)
+	}
+	return path
+}
+
+func (s *survey) visit(l launch, prefix string, depth int) error {
+	if depth > dag.MaxDepth {
+		return fmt.Errorf("sub-workflows nest deeper than the limit of %d", dag.MaxDepth)
+	}
+	for i, name := range l.dags {
+		file, dir := s.locate(l.dir, name), l.dir
+		if l.useDAGDir {
+			dir = filepath.Dir(file)
+		}
+		if i == 0 && slices.Contains(s.dagged, file) {
+			return nil
+		}
+		graph, err := dag.Parse(file, func(path string) (string, error) { return s.owner.Read(s.locate(dir, path), maxDAGFile) })
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			s.dagged = append(s.dagged, file)
+		}
+		for _, problem := range graph.Problems {
+			s.miss(fmt.Sprintf("%s:%d", problem.File, problem.Line), problem.Message+"; check any nodes that it declares")
+		}
+		for _, node := range graph.Nodes {
+			if node.Noop || node.Done {
+				continue
+			}
+			if err := s.visitNode(node, resolve(dir, node.Dir), prefix+node.Name, depth); runfs.Missing(err) {
+				s.miss(prefix+node.Name, laterGap)
+			} else if err != nil {
+				s.miss(prefix+node.Name, err.Error()+"; add the requirements by hand")
+			}
+		}
+	}
+	return nil
+}
+
+func (s *survey) visitNode(node *dag.Node, dir, name string, depth int) error {
+	if node.Role == "subdag" {
+		return s.visit(launch{dir: dir, dags: []string{node.File}}, name+"/", depth+1)
+	}
+	file := &submitFile{description: submit.Parse(node.Inline)}
+	if node.File != "" {
+		var err error
+		if file, err = s.read(s.locate(dir, node.File)); err != nil {
+			return err
+		}
+	}
+	get := func(command string) string { return file.description.Get(command, varsOf(node)) }
+	switch universe := strings.ToLower(get("universe")); {
+	case universe == "scheduler" || universe == "local": // these run on the submit host
+		child := readLaunch(get("arguments")) // of a DAGMan, if this is how the node starts a sub-workflow
+		child.dir = s.locate(dir, get("initialdir"))
+		if !exists(child.dir) {
+			child.dir += ".000" // Pegasus's link to it may not have survived a copy
+		}
+		return s.visit(child, name+"/", depth+1)
+	case universe == "grid":
+		s.miss(name, gridGap)
+	case node.File == "":
+		s.miss(name, inlineGap)
+	case slices.ContainsFunc(node.Vars, overridesRequirements):
+		s.miss(name, appendGap)
+	default:
+		file.nodes = append(file.nodes, name)
+	}
+	return nil
+}
+
+func (s *survey) read(path string) (*submitFile, error) {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	if file := s.byPath[path]; file != nil {
+		return file, nil
+	}
+	text, err := s.owner.Read(path, maxSubmitFile)
+	if err != nil {
+		return nil, err
+	}
+	file := &submitFile{path: path, text: text, description: submit.Parse(text)}
+	s.byPath[path], s.files = file, append(s.files, file)
+	return file, nil
+}
+
+func (s *survey) miss(node, reason string) {
+	i := slices.IndexFunc(s.gaps, func(g Gap) bool { return g.Reason == reason })
+	if i < 0 {
+		i, s.gaps = len(s.gaps), append(s.gaps, Gap{Reason: reason, Later: reason == laterGap})
+	}
+	s.gaps[i].Nodes = append(s.gaps[i].Nodes, node)
+}
+
+func varsOf(node *dag.Node) submit.Macros {
+	return func(name string) (string, bool) {
+		for _, v := range slices.Backward(node.Vars) {
+			if strings.EqualFold(v.Name, name) {
+				return v.Value, true
+			}
+		}
+		return "", false
+	}
+}
+
+func overridesRequirements(v dag.Var) bool {
+	return slices.Contains([]string{"requirements", "+requirements", "my.requirements"}, strings.ToLower(v.Name))
+}

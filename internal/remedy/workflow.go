@@ -1,0 +1,163 @@
+// Package remedy changes a workflow: it keeps its jobs off hosts, and restarts it from its rescue DAG.
+//
+// Each change is planned first, which touches nothing, and then carried out. Only the owner of a submit directory can
+// carry one out, and only on the DAGMan job that writes that directory's log and on the jobs below it.
+package remedy
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"stampede/internal/condor/submit"
+	"stampede/internal/runfs"
+	"strings"
+	"syscall"
+)
+
+const (
+	logSuffix        = ".dagman.out"
+	submissionSuffix = ".condor.sub"
+
+	maxDAGFile    = 2 << 30
+	maxSubmitFile = 64 << 20
+)
+
+// Workflow is a root DAG's files.
+type Workflow struct {
+	Log string // its dagman.out, which may not exist yet
+
+	owner runfs.Owner
+	launch
+}
+
+// launch is how a DAGMan is started.
+type launch struct {
+	dir       string   // DAGMan's working directory
+	dags      []string // as its arguments name them
+	useDAGDir bool     // paths in a DAG are relative to its file, not to dir
+	arguments string
+}
+
+// Open returns the workflow whose dagman.out is, or will be, at log.
+func Open(log string) (*Workflow, error) {
+	log, err := filepath.Abs(log)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.HasSuffix(log, logSuffix) {
+		return nil, fmt.Errorf("%s is not the log of a DAG; give the directory that holds a *%s", log, logSuffix)
+	}
+	w := &Workflow{Log: log}
+	if w.owner, err = runfs.OwnerOf(log); runfs.Missing(err) {
+		w.owner, err = runfs.OwnerOf(w.Dir())
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, err := w.owner.Read(w.submission(), maxSubmitFile)
+	if err != nil && !runfs.Missing(err) {
+		return nil, err
+	}
+	w.launch = readLaunch(submit.Parse(text).Raw("arguments"))
+	w.place()
+	return w, nil
+}
+
+// Dir returns the submit directory.
+func (w *Workflow) Dir() string { return filepath.Dir(w.Log) }
+
+func (w *Workflow) dagFile() string { return strings.TrimSuffix(w.Log, logSuffix) }
+
+// submission is the submit file of DAGMan itself.
+func (w *Workflow) submission() string { return w.dagFile() + submissionSuffix }
+
+// place works out where DAGMan ran from how it names its DAG: "condor_submit_dag a/b.dag" ran above a.
+func (w *Workflow) place() {
+	w.dir = w.Dir()
+	if len(w.dags) == 0 {
+		w.dags = []string{""}
+	}
+	if above, found := strings.CutSuffix(w.dagFile(), "/"+filepath.Clean(w.dags[0])); found {
+		w.dir = filepath.Join("/", above)
+	} else {
+		w.dags[0] = w.dagFile() // even if the arguments name the directory that this one was copied from
+	}
+}
+
+func readLaunch(arguments string) launch {
+	l := launch{arguments: arguments}
+	words := splitQuoted(strings.Trim(arguments, `"`))
+	for i, word := range words {
+		if strings.EqualFold(word, "-Dag") && i+1 < len(words) {
+			l.dags = append(l.dags, words[i+1])
+		}
+		l.useDAGDir = l.useDAGDir || strings.EqualFold(word, "-UseDagDir")
+	}
+	return l
+}
+
+// splitQuoted splits arguments or an environment as HTCondor does: at spaces, except between single quotes.
+func splitQuoted(text string) []string {
+	quoted := false
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		quoted = quoted != (r == '\'')
+		return !quoted && (r == ' ' || r == '\t')
+	})
+	for i, word := range words {
+		words[i] = unquoter.Replace(word)
+	}
+	return words
+}
+
+var unquoter = strings.NewReplacer("''", "'", "'", "")
+
+// CheckOwner returns an error unless the workflow is the caller's own.
+func (w *Workflow) CheckOwner() error {
+	dirOwner, err := runfs.OwnerOf(w.Dir())
+	if err != nil {
+		return err
+	}
+	for _, owner := range []runfs.Owner{dirOwner, w.owner} {
+		if int(owner) != os.Geteuid() {
+			return fmt.Errorf("the workflow in %s belongs to user %d and you are user %d; run this as its owner",
+				w.Dir(), owner, os.Geteuid())
+		}
+	}
+	return nil
+}
+
+// claim keeps other Stampede processes from changing the workflow until the returned file is closed.
+func (w *Workflow) claim() (*os.File, error) {
+	if err := w.CheckOwner(); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(w.Dir())
+	if err != nil {
+		return nil, err
+	}
+	// Any other error means a file system that cannot lock a directory, such as NFS.
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		dir.Close()
+		return nil, fmt.Errorf("another stampede command is changing %s; try again when it has finished", w.Dir())
+	}
+	return dir, nil
+}
+
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

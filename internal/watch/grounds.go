@@ -1,0 +1,118 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"stampede/rootcause"
+	"stampede/workflow"
+	"strings"
+)
+
+// recoverySuccesses is how many attempts must have started and passed after an outage to show that it is over.
+const recoverySuccesses = 3
+
+// grounds says why a restart should go better than the execution before it, or else why not.
+func (w *watcher) grounds() (why string, good bool) {
+	excluded := func(host string) bool { return slices.Contains(w.inForce, strings.ToLower(host)) }
+	suspects := map[string]bool{}
+	for _, host := range w.report.Hosts {
+		if host.Verdict == rootcause.Exclude && !excluded(host.Name) {
+			return host.Name + " is to blame and is not excluded", false
+		}
+		suspects[host.Name] = host.Verdict == rootcause.Suspect
+	}
+	if n := len(w.Restarts); n > 0 && w.Restarts[n-1].Succeeded == w.report.Attempts.Succeeded &&
+		slices.Equal(w.Restarts[n-1].Excluded, w.inForce) {
+		return "nothing has succeeded since the last restart", false
+	}
+	failed := lastFailures(w.run)
+	robbed, unlucky := 0, 0
+	for _, tries := range failed {
+		on := func(bad func(string) bool) bool {
+			return slices.ContainsFunc(tries, func(a *workflow.Attempt) bool { return bad(a.Host) })
+		}
+		if on(excluded) && !w.unreachable[tries[0].Job.Node] {
+			robbed++
+		} else if on(func(host string) bool { return suspects[host] }) || w.byChance(tries) {
+			unlucky++
+		}
+	}
+	switch {
+	case robbed > 0 && 2*robbed >= len(failed):
+		return fmt.Sprintf("%d of the %d failed jobs lost tries on hosts that are now excluded", robbed, len(failed)), true
+	case !w.run.Status().Ended():
+		return "", false // it still does useful work, and more will be known by its end
+	case len(failed) > 0 && robbed+unlucky == len(failed):
+		return "every failed job lost tries to a doubtful host, a past outage or chance", true
+	}
+	return "nothing shows that the failed jobs would pass now", false
+}
+
+// lastFailures returns, for each job that has run out of tries, its failed attempts in the latest execution.
+func lastFailures(root *workflow.Run) (jobs [][]*workflow.Attempt) {
+	for _, run := range root.Family() {
+		for _, job := range run.Jobs {
+			if job.State != workflow.JobFailed {
+				continue
+			}
+			tries := slices.DeleteFunc(slices.Clone(job.Attempts), func(a *workflow.Attempt) bool {
+				return a.Execution != len(run.Executions)-1 || a.Outcome != workflow.Failure || a.Subworkflow != ""
+			})
+			if len(tries) > 0 {
+				jobs = append(jobs, tries)
+			}
+		}
+	}
+	return jobs
+}
+
+// byChance reports whether a job's failures were none of its own: they fell in an outage that is over, or they follow
+// no pattern and differ from each other.
+func (w *watcher) byChance(tries []*workflow.Attempt) bool {
+	statuses := map[[2]int]bool{}
+	for _, try := range tries {
+		switch w.analysis.CauseOf(try) {
+		case rootcause.KindOutage:
+			return w.outageIsOver()
+		case rootcause.KindScattered:
+			status := [2]int{try.Signal, 0}
+			if try.ExitCode != nil {
+				status[1] = *try.ExitCode
+			}
+			statuses[status] = true
+		}
+	}
+	return len(statuses) > 1
+}
+
+func (w *watcher) outageIsOver() bool {
+	for _, cause := range w.report.Causes {
+		if cause.Kind != rootcause.KindOutage || cause.Last == nil {
+			continue
+		}
+		passed := 0
+		for _, run := range w.run.Family() {
+			for _, a := range run.Attempts {
+				if a.Outcome == workflow.Success && a.Opened.After(*cause.Last) {
+					passed++
+				}
+			}
+		}
+		if passed < recoverySuccesses {
+			return false
+		}
+	}
+	return true
+}
+
+// stoppedOnPurpose reports whether the latest execution was halted by a person or aborted by the DAG's own rule.
+func stoppedOnPurpose(run *workflow.Run) (stopped bool) {
+	for step := range workflow.NewCursor(run).Steps {
+		if step.Run == run && step.Kind == workflow.ExecutionStarted {
+			stopped = false
+		} else if step.Run == run && step.Kind == workflow.ExecutionStopping {
+			stopped = step.Detail.How != "resumed"
+		}
+	}
+	return stopped
+}

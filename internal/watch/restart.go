@@ -1,0 +1,120 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"stampede/diagnosis"
+	"stampede/internal/remedy"
+	"stampede/internal/words"
+	"stampede/workflow"
+	"time"
+)
+
+// restartRecord is one restart. It is stored before DAGMan is stopped, so that the stop is never mistaken for the
+// user's own removal.
+type restartRecord struct {
+	Executions int      `json:"executions"` // that the run had had
+	Succeeded  int      `json:"succeeded"`  // attempts until then
+	Excluded   []string `json:"excluded"`
+	Submitted  bool     `json:"submitted"`
+	Reviewed   bool     `json:"reviewed"`
+}
+
+// current returns the restart of the latest execution, if one has begun.
+func (w *watcher) current() *restartRecord {
+	if n := len(w.Restarts); n > 0 && w.Restarts[n-1].Executions == len(w.run.Executions) {
+		return &w.Restarts[n-1]
+	}
+	return nil
+}
+
+// restartIsDue applies the guards that need no look at the files or the queue.
+func (w *watcher) restartIsDue() bool {
+	status := w.run.Status()
+	if begun := w.current(); begun != nil {
+		return !begun.Submitted && status != workflow.Succeeded
+	}
+	if status != workflow.Failed && (status.Ended() || w.report.Health != diagnosis.Doomed) {
+		return false
+	}
+	if !status.Ended() && (w.inspecting() || time.Now().Before(w.nextAppraisal)) {
+		return false // a verdict that is about to come could cost a second restart
+	}
+	w.nextAppraisal = time.Now().Add(idleReport)
+	var obstacle string
+	switch {
+	case w.report.Advice.Action == diagnosis.StopAndFix:
+		obstacle = "a restart does not cure this cause"
+	case len(w.Restarts) >= w.MaxRestarts:
+		obstacle = "the limit of " + words.Count(w.MaxRestarts, "restart") + " is reached"
+	case stoppedOnPurpose(w.run):
+		obstacle = "the run was halted or aborted on purpose"
+	}
+	if obstacle != "" {
+		w.sayOnce("not restarting: %s", obstacle)
+	}
+	return obstacle == ""
+}
+
+func (w *watcher) restart(ctx context.Context) (restarted bool, err error) {
+	why := "carrying on with the restart that was begun"
+	if w.current() == nil {
+		var good bool
+		if why, good = w.grounds(); !good {
+			if why != "" {
+				w.sayOnce("not restarting: %s", why)
+			}
+			return false, nil
+		}
+	}
+	record := restartRecord{Executions: len(w.run.Executions), Succeeded: w.report.Attempts.Succeeded, Excluded: w.inForce}
+	if w.DryRun {
+		record.Submitted, record.Reviewed = true, true
+		w.Restarts = append(w.Restarts, record)
+		w.say("would restart: %s", why)
+		return false, nil
+	}
+	plan, err := w.PlanRestart(ctx)
+	if err != nil {
+		return false, err
+	}
+	if plan.DAGMan != "" && plan.DAGMan != w.run.Executions[record.Executions-1].DAGManID ||
+		len(w.run.Executions) > record.Executions {
+		return true, nil // someone has been quicker
+	}
+	if w.current() == nil {
+		w.Restarts = append(w.Restarts, record)
+	}
+	if err := w.commit(); err != nil {
+		return false, err
+	}
+	w.say("restarting (%d of at most %d): %s", len(w.Restarts), w.MaxRestarts, why)
+	if err := plan.Apply(ctx, w.Drain); errors.Is(err, remedy.ErrSucceeded) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	last := &w.Restarts[len(w.Restarts)-1]
+	last.Submitted, last.Succeeded = true, w.Report(time.Now()).Attempts.Succeeded
+	w.say("submitted again from the rescue DAG")
+	return true, nil
+}
+
+// reviewRestart says whether a restart helped, once the execution that it began has ended.
+func (w *watcher) reviewRestart(ended bool) {
+	for i := range w.Restarts {
+		r := &w.Restarts[i]
+		if since := len(w.run.Executions) - r.Executions; r.Reviewed || since == 0 || since == 1 && !ended {
+			continue
+		}
+		r.Reviewed = true
+		switch gained := w.report.Attempts.Succeeded - r.Succeeded; {
+		case w.run.Status() == workflow.Succeeded:
+			w.say("restart %d helped: the run has succeeded", i+1)
+		case gained > 0:
+			w.say("restart %d helped in part: %d more jobs succeeded", i+1, gained)
+		default:
+			w.say("restart %d did not help: no more jobs succeeded", i+1)
+		}
+	}
+}
