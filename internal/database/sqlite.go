@@ -1,0 +1,163 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+	gormsqlite "gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+const (
+	// lockPatience is how long another program's lock is waited for, before that is reported.
+	lockPatience = 15 * time.Second
+
+	maxReaders = 8
+
+	readerOptions = "_pragma=busy_timeout(15000)&_pragma=query_only(1)"
+
+	// A writer waits for a lock in short spells, since SQLite's own waiting slows down and cannot be cancelled.
+	writerOptions = "mode=rw&_txlock=immediate&_pragma=busy_timeout(20)&_pragma=foreign_keys(1)" +
+		"&_pragma=synchronous(NORMAL)&_pragma=cache_size(-32768)&_pragma=temp_store(MEMORY)" +
+		"&_pragma=wal_autocheckpoint(8000)&_pragma=journal_size_limit(67108864)"
+)
+
+func sqlitePool(path, options string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+}
+
+func sqliteReader(path, options string) (*sql.DB, *gorm.DB, error) {
+	pool, err := sqlitePool(path, options+"&"+readerOptions)
+	if err != nil {
+		return nil, nil, err
+	}
+	pool.SetMaxOpenConns(maxReaders)
+	pool.SetMaxIdleConns(maxReaders)
+	orm, err := newORM(gormsqlite.New(gormsqlite.Config{Conn: pool}))
+	return pool, orm, err
+}
+
+func (db *DB) openSQLite(ctx context.Context, path string, writable bool) (err error) {
+	if writable {
+		if db.writer, err = createSQLite(ctx, path); err != nil {
+			return err
+		}
+	}
+	if err := checkRegular(path); err != nil {
+		return err
+	}
+	// Only a connection that may write removes SQLite's side files after itself.
+	options := "mode=rw"
+	if !writable && (unix.Access(path, unix.W_OK) != nil || unix.Access(filepath.Dir(path), unix.W_OK) != nil) {
+		options = untouched(path)
+	}
+	if db.pool, db.orm, err = sqliteReader(path, options); err != nil {
+		return err
+	}
+	if !writable {
+		_, err := db.checkSchema(ctx, false)
+		return err
+	}
+	return db.migrateSQLite(ctx, db.writer.(*sqliteWriter).pool)
+}
+
+func checkRegular(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w (an absolute path takes four slashes, as in sqlite:////data/archive.db)", err)
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	return err
+}
+
+// untouched returns the options with which a file in WAL mode is read without making side files.
+func untouched(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	if _, err := os.Stat(path + "-wal"); err == nil {
+		return "mode=ro"
+	}
+	return "mode=ro&immutable=1"
+}
+
+// migrateSQLite takes no lock of its own. Each migration is one transaction, so of two programs that start at once
+// the slower fails, and finds the work done when it looks again.
+func (db *DB) migrateSQLite(ctx context.Context, pool *sql.DB) error {
+	const racesLost = 10 // more than the steps of a migration from nothing
+	for failures := 0; ; failures++ {
+		if current, err := db.checkSchema(ctx, true); current || err != nil {
+			return err
+		}
+		err := whileLocked(ctx, func() error {
+			if _, err := pool.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+				return err
+			}
+			return db.migrate(ctx, pool)
+		})
+		if err == nil || isLocked(err) || failures == racesLost {
+			return err
+		}
+	}
+}
+
+func isLocked(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == codes.SQLITE_BUSY
+}
+
+// whileLocked repeats try for as long as another program's lock stops it, up to lockPatience.
+func whileLocked(ctx context.Context, try func() error) error {
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(time.Millisecond) {
+		err := try()
+		switch {
+		case !isLocked(err):
+			return err
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case time.Now().After(deadline):
+			return fmt.Errorf("another program has kept the archive locked for %v: %w", lockPatience, err)
+		}
+	}
+}
+
+// OpenForeign opens someone else's SQLite file. It changes nothing in it and makes no file beside it.
+func OpenForeign(path string) (*DB, error) {
+	if err := checkRegular(path); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	const formatOffset, walFormat = 18, 2
+	var format [1]byte
+	_, err = file.ReadAt(format[:], formatOffset)
+	file.Close()
+	options := "mode=ro"
+	if err == nil && format[0] == walFormat {
+		options = untouched(path)
+	}
+	db := &DB{Name: path}
+	if db.pool, db.orm, err = sqliteReader(path, options); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
