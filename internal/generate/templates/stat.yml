@@ -1,0 +1,13 @@
+      mode: 0o100644
+      size: ${size}
+      inode: ${cluster}
+      nlink: 1
+      blksize: 4096
+      blocks: 8
+      mtime: ${modified}
+      atime: ${modified}
+      ctime: ${modified}
+      uid: 999
+      user: survey
+      gid: 999
+      group: survey
