@@ -1,0 +1,161 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"stampede/ingest/netlogger"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+const (
+	// maxBatch is the most messages in one transaction. The broker sends as many again while it runs.
+	maxBatch = 2000
+
+	// gatherTime is how long a batch waits for more messages. It adds to latency, and saves transactions.
+	gatherTime = 50 * time.Millisecond
+
+	// The pause after a failure doubles from the first to the last, which keeps a takeover within seconds.
+	firstPause, lastPause = 100 * time.Millisecond, 2 * time.Second
+
+	// complaintInterval is how often a lasting failure is logged.
+	complaintInterval = time.Minute
+)
+
+// Archive is where a consumer puts events. Storing one twice must change nothing.
+type Archive interface {
+	Store(ctx context.Context, batch []netlogger.Event) error
+	Position(ctx context.Context, workflowID string) (netlogger.Position, error)
+}
+
+// ConsumerOptions say how a consumer tells of its work. Any may be nil.
+type ConsumerOptions struct {
+	Log      *slog.Logger
+	Ready    func()           // the queue is bound, after each connection
+	Stored   func(events int) // after each commit
+	Rejected func()           // a message has gone to the dead-letter queue
+}
+
+// Queue names the queue from which the servers of one archive consume an exchange.
+func Queue(exchange string) string { return exchange + ".archive" }
+
+// DeadLetterQueue names the queue of the messages that can never be stored.
+func DeadLetterQueue(exchange string) string { return exchange + ".dead-letters" }
+
+type consumer struct {
+	ConsumerOptions
+	address address
+	archive Archive
+
+	pause      time.Duration
+	complained time.Time // zero while all is well
+}
+
+// Consume stores what is published on an exchange until the context ends, and then returns nil. It outlasts any
+// absence of the broker or the archive; its only error is a bad URL. Of several consumers the broker serves one at a
+// time, which keeps events in order.
+func Consume(ctx context.Context, url string, archive Archive, options ConsumerOptions) error {
+	a, err := parseAddress(url)
+	if err != nil {
+		return err
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler)).With("bus", a.name)
+	c := &consumer{ConsumerOptions: options, address: a, archive: archive}
+	for ctx.Err() == nil {
+		c.backOff(ctx, c.session(ctx))
+	}
+	return nil
+}
+
+func (c *consumer) backOff(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	if time.Since(c.complained) > complaintInterval {
+		c.complained = time.Now()
+		c.Log.Warn("cannot consume; trying again", "error", err)
+	}
+	c.pause = min(max(2*c.pause, firstPause), lastPause)
+	select {
+	case <-time.After(c.pause):
+	case <-ctx.Done():
+	}
+}
+
+func (c *consumer) recovered() {
+	if !c.complained.IsZero() {
+		c.Log.Info("consuming again")
+	}
+	c.pause, c.complained = 0, time.Time{}
+}
+
+// session consumes until something fails. What it has not acknowledged then returns to its place in the queue, where
+// a server that can reach the archive may take it.
+func (c *consumer) session(ctx context.Context) error {
+	var deliveries <-chan amqp.Delivery
+	l, err := c.address.dial(ctx, func(l *link) (err error) {
+		deliveries, err = c.subscribe(l.channel)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	defer context.AfterFunc(ctx, l.close)()
+	if c.Ready != nil {
+		c.Ready()
+	}
+	var messages []amqp.Delivery
+	for {
+		if messages = gather(deliveries, messages[:0]); len(messages) == 0 {
+			return l.explain(errors.New("the broker ended the subscription"))
+		}
+		if err := c.handle(ctx, messages); err != nil {
+			return err
+		}
+		if err := messages[len(messages)-1].Ack(true); err != nil {
+			return l.explain(err)
+		}
+		clear(messages)
+		c.recovered()
+	}
+}
+
+func (c *consumer) subscribe(channel *amqp.Channel) (<-chan amqp.Delivery, error) {
+	queue := Queue(c.address.exchange)
+	if _, err := channel.QueueDeclare(queue, true, false, false, false, amqp.Table{amqp.SingleActiveConsumerArg: true}); err != nil {
+		return nil, err
+	}
+	if err := c.declareDeadLetters(channel); err != nil {
+		return nil, err
+	}
+	if err := channel.QueueBind(queue, "#", c.address.exchange, false, nil); err != nil {
+		return nil, err
+	}
+	if err := channel.Qos(2*maxBatch, 0, false); err != nil {
+		return nil, err
+	}
+	return channel.Consume(queue, "", false, false, false, false, nil)
+}
+
+// gather waits for a message and adds those that soon follow. It returns none once the subscription has ended.
+func gather(deliveries <-chan amqp.Delivery, messages []amqp.Delivery) []amqp.Delivery {
+	var enough <-chan time.Time
+	for len(messages) < maxBatch {
+		select {
+		case message, open := <-deliveries:
+			if !open {
+				return nil
+			}
+			if messages = append(messages, message); enough == nil {
+				enough = time.After(gatherTime)
+			}
+		case <-enough:
+			return messages
+		}
+	}
+	return messages
+}
