@@ -30,7 +30,7 @@ func (s *Set) Of(run *workflow.Run) *Tally {
 	return t
 }
 
-// Tally counts the attempts that succeeded or failed. Cancelled ones say nothing of a host or a program.
+// Tally counts the attempts that succeeded or failed.
 type Tally struct {
 	Timeline  Timeline
 	Durations [DurationBins]Count // of attempts that ran
@@ -44,7 +44,10 @@ type Tally struct {
 type Cell struct{ Host, JobName string }
 
 // Count is attempts by outcome.
-type Count struct{ Succeeded, Failed int }
+type Count struct {
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+}
 
 // Total is all of them.
 func (c Count) Total() int { return c.Succeeded + c.Failed }
@@ -52,12 +55,17 @@ func (c Count) Total() int { return c.Succeeded + c.Failed }
 // Plus returns the sum of two counts.
 func (c Count) Plus(d Count) Count { return Count{c.Succeeded + d.Succeeded, c.Failed + d.Failed} }
 
+// Counts reports whether an attempt belongs in charts and trees. One that was cancelled says nothing of a host or a
+// program, and one that ran a sub-workflow only repeats what the child's own attempts say.
+func Counts(a *workflow.Attempt) bool {
+	return (a.Outcome == workflow.Success || a.Outcome == workflow.Failure) && a.Subworkflow == ""
+}
+
 func (t *Tally) observe(step workflow.Step) {
 	if t.Timeline.Start.IsZero() {
 		t.Timeline.Start = step.At
 	}
-	// A node that runs a sub-workflow only repeats what the child's own attempts say.
-	if step.Kind != workflow.AttemptEnded || step.Attempt.Outcome == workflow.Cancelled || step.Attempt.Subworkflow != "" {
+	if step.Kind != workflow.AttemptEnded || !Counts(step.Attempt) {
 		return
 	}
 	attempt, one := step.Attempt, Count{Succeeded: 1}
@@ -71,7 +79,7 @@ func (t *Tally) observe(step workflow.Step) {
 		t.Cells[cell] = t.Cells[cell].Plus(one)
 	}
 	if !attempt.Started.IsZero() {
-		bin := durationBin(attempt.Duration)
+		bin := int(BinOf(attempt.Duration))
 		t.Durations[bin] = t.Durations[bin].Plus(one)
 	}
 }
@@ -88,11 +96,12 @@ func BinStart(bin int) time.Duration {
 	return time.Second << (bin - 1)
 }
 
-func durationBin(d time.Duration) int {
+// BinOf returns a duration's bin, with how far into it the duration lies as a fraction.
+func BinOf(d time.Duration) float64 {
 	if d < time.Second {
 		return 0
 	}
-	return min(1+math.Ilogb(d.Seconds()), DurationBins-1)
+	return min(1+math.Log2(d.Seconds()), DurationBins-1)
 }
 
 // maxBins is as many columns as stay distinct on a phone.
