@@ -95,7 +95,8 @@ func (r *Run) applyForeign(e *netlogger.Event) {
 	case events.MainEnd, events.Composite:
 		r.foreignEnd(r.attempt(e), e)
 	case events.PostStart:
-		r.attempt(e).Job.HasPost, stream.inPost[id] = true, true
+		r.attempt(e)
+		stream.inPost[id] = true
 		delete(stream.unjudged, id)
 	case events.PostEnd:
 		attempt, outcome := r.attempt(e), Success

@@ -8,9 +8,10 @@ import (
 
 type commands struct {
 	cli.Common
-	Exclude excludeCommand `cmd:"" help:"Keep a workflow's jobs off bad hosts."`
-	Restart restartCommand `cmd:"" help:"Stop a workflow and submit it again from its rescue DAG."`
-	Watch   watchCommand   `cmd:"" help:"Follow a workflow until it ends, and act on it if told to."`
+	Diagnose diagnoseCommand `cmd:"" help:"Say how a run stands, what is to blame and what to do."`
+	Exclude  excludeCommand  `cmd:"" help:"Keep a workflow's jobs off bad hosts."`
+	Restart  restartCommand  `cmd:"" help:"Stop a workflow and submit it again from its rescue DAG."`
+	Watch    watchCommand    `cmd:"" help:"Follow a workflow until it ends, and act on it if told to."`
 }
 
 const description = `Says whether a DAGMan or Pegasus workflow will finish, what is to blame, and what to do.`

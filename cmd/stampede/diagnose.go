@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"stampede/diagnosis"
+	"stampede/internal/cli"
+	"stampede/internal/modelfile"
+	"stampede/internal/source"
+	"stampede/internal/terminal"
+	"stampede/workflow"
+	"time"
+)
+
+type diagnoseCommand struct {
+	JSON bool      `xor:"form" help:"Print the report as JSON."`
+	AsOf time.Time `placeholder:"TIME" help:"Report as things stood at an RFC 3339 time, such as 2025-03-04T06:30:00Z."`
+	TZ   cli.Zone  `name:"tz" placeholder:"ZONE" help:"The submit host's time zone, if it should not be inferred."`
+	modelfile.Flag
+	Paths []string `arg:"" optional:"" name:"path" help:"A submit directory or a tree of them, a dagman.out, a job event log, a BP file or a Pegasus .stampede.db."`
+}
+
+func (*diagnoseCommand) Help() string {
+	return `It exits 0 if every workflow succeeded or is healthy, 1 if not, and 2 if something could not be read.
+
+Examples:
+
+    stampede diagnose .
+    stampede diagnose --html report.html ~/runs/run0001
+    stampede diagnose --json --archive sqlite:///runs.db`
+}
+
+func (c *diagnoseCommand) Run(ctx context.Context) error {
+	if len(c.Paths) == 0 {
+		return errors.New("name a submit directory, as in 'stampede diagnose .', or an archive with --archive")
+	}
+	model, err := c.Load()
+	if err != nil {
+		return err
+	}
+	now, trouble := cmp.Or(c.AsOf, time.Now()), false
+	var found []diagnosed
+	readErr := c.eachRun(ctx, func(run *workflow.Run) error {
+		report := diagnosis.New(run, diagnosis.Options{Model: model}).Report(now)
+		trouble = trouble || report.Status != workflow.Succeeded && (report.Status.Ended() || report.Health != diagnosis.Healthy)
+		found = append(found, diagnosed{Run: run, Report: report})
+		return nil
+	})
+	if len(found) > 0 {
+		err = c.write(found)
+	}
+	if err = errors.Join(readErr, err); err == nil && trouble {
+		return cli.ErrTrouble
+	}
+	return err
+}
+
+func (c *diagnoseCommand) eachRun(ctx context.Context, visit func(*workflow.Run) error) error {
+	progress, done := cli.Progress()
+	defer done()
+	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf, Progress: progress}
+	return source.Each(ctx, c.Paths, options, visit)
+}
+
+func (c *diagnoseCommand) write(found []diagnosed) error {
+	if c.JSON {
+		reports := make([]*diagnosis.Report, len(found))
+		for i, w := range found {
+			reports[i] = w.Report
+		}
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(map[string]any{"workflows": reports})
+	}
+	for i, w := range found {
+		if i > 0 {
+			fmt.Print("\n\n")
+		}
+		if err := terminal.Write(os.Stdout, w.Report, cmp.Or(c.TZ.Location, time.Local)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type diagnosed struct {
+	Run    *workflow.Run
+	Report *diagnosis.Report
+}

@@ -1,0 +1,36 @@
+package terminal
+
+import (
+	"fmt"
+	"stampede/internal/words"
+	"stampede/jobtree"
+	"strings"
+)
+
+// deepest is the last level drawn. Below it a tree seldom says more than noise does.
+const deepest = 3
+
+func (s *screen) tree(node *jobtree.Node, branch, stem string) {
+	text := fmt.Sprintf("%s%s: %d of %d failed", branch, condition(node.Condition), node.Failures, node.Attempts)
+	if len(node.Children) > 0 && node.ID >= 1<<deepest {
+		s.line(text + ", split further")
+		return
+	}
+	s.line(text)
+	if len(node.Children) == 2 { // the side that fails more comes first
+		s.tree(node.Children[1], stem+"├─ ", stem+"│  ")
+		s.tree(node.Children[0], stem+"└─ ", stem+"   ")
+	}
+}
+
+func condition(c *jobtree.Condition) string {
+	switch {
+	case c == nil:
+		return "all attempts"
+	case c.Below != nil:
+		return fmt.Sprintf("waited under %g s", *c.Below)
+	case c.AtLeast != nil:
+		return fmt.Sprintf("waited %g s or more", *c.AtLeast)
+	}
+	return strings.ReplaceAll(c.Variable, "_", " ") + " " + clip(words.List(c.Levels), width*2/3)
+}
