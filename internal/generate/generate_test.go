@@ -8,6 +8,7 @@ import (
 	"stampede/internal/generate"
 	"strings"
 	"testing"
+	"time"
 )
 
 // reading is what ingest has made of a run so far.
@@ -52,7 +53,7 @@ func TestAGrowingRunReadsAsItsCountsSay(t *testing.T) {
 		spec := generate.Spec{Pegasus: pegasus, Jobs: 203, Hosts: 10, Width: 7, Retries: 1, FailureShare: 0.1, BadHosts: 1}
 		run, err := generate.Begin(t.TempDir(), spec)
 		check(t, err)
-		reader, err := ingest.Open(run.Log, ingest.Options{})
+		reader, err := ingest.Open(run.Log, ingest.Options{Zone: time.UTC})
 		check(t, err)
 		var got reading
 		for !run.Drained() {
