@@ -12,14 +12,17 @@ import (
 	"stampede/internal/modelfile"
 	"stampede/internal/source"
 	"stampede/internal/terminal"
+	"stampede/web"
 	"stampede/workflow"
 	"time"
 )
 
 type diagnoseCommand struct {
-	JSON bool      `xor:"form" help:"Print the report as JSON."`
-	AsOf time.Time `placeholder:"TIME" help:"Report as things stood at an RFC 3339 time, such as 2025-03-04T06:30:00Z."`
-	TZ   cli.Zone  `name:"tz" placeholder:"ZONE" help:"The submit host's time zone, if it should not be inferred."`
+	JSON    bool      `xor:"form" help:"Print the report as JSON."`
+	HTML    string    `xor:"form" placeholder:"FILE" help:"Save the report as one self-contained page."`
+	AsOf    time.Time `placeholder:"TIME" help:"Report as things stood at an RFC 3339 time, such as 2025-03-04T06:30:00Z."`
+	TZ      cli.Zone  `name:"tz" placeholder:"ZONE" help:"The submit host's time zone, if it should not be inferred."`
+	Archive string    `placeholder:"URL" help:"Read from an archive. The arguments are then workflow IDs; none means all."`
 	modelfile.Flag
 	Paths []string `arg:"" optional:"" name:"path" help:"A submit directory or a tree of them, a dagman.out, a job event log, a BP file or a Pegasus .stampede.db."`
 }
@@ -35,7 +38,7 @@ Examples:
 }
 
 func (c *diagnoseCommand) Run(ctx context.Context) error {
-	if len(c.Paths) == 0 {
+	if c.Archive == "" && len(c.Paths) == 0 {
 		return errors.New("name a submit directory, as in 'stampede diagnose .', or an archive with --archive")
 	}
 	model, err := c.Load()
@@ -43,11 +46,14 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 		return err
 	}
 	now, trouble := cmp.Or(c.AsOf, time.Now()), false
-	var found []diagnosed
+	var found []web.Workflow
 	readErr := c.eachRun(ctx, func(run *workflow.Run) error {
 		report := diagnosis.New(run, diagnosis.Options{Model: model}).Report(now)
 		trouble = trouble || report.Status != workflow.Succeeded && (report.Status.Ended() || report.Health != diagnosis.Healthy)
-		found = append(found, diagnosed{Run: run, Report: report})
+		if c.HTML == "" {
+			run = nil // only the page needs more than the report
+		}
+		found = append(found, web.Workflow{Run: run, Report: report})
 		return nil
 	})
 	if len(found) > 0 {
@@ -63,10 +69,16 @@ func (c *diagnoseCommand) eachRun(ctx context.Context, visit func(*workflow.Run)
 	progress, done := cli.Progress()
 	defer done()
 	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf, Progress: progress}
+	if c.Archive != "" {
+		return source.EachArchived(ctx, c.Archive, c.Paths, options, visit)
+	}
 	return source.Each(ctx, c.Paths, options, visit)
 }
 
-func (c *diagnoseCommand) write(found []diagnosed) error {
+func (c *diagnoseCommand) write(found []web.Workflow) error {
+	if c.HTML != "" {
+		return savePage(c.HTML, found)
+	}
 	if c.JSON {
 		reports := make([]*diagnosis.Report, len(found))
 		for i, w := range found {
@@ -88,7 +100,10 @@ func (c *diagnoseCommand) write(found []diagnosed) error {
 	return nil
 }
 
-type diagnosed struct {
-	Run    *workflow.Run
-	Report *diagnosis.Report
+func savePage(path string, found []web.Workflow) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // it quotes job output
+	if err != nil {
+		return err
+	}
+	return errors.Join(web.WriteReport(file, found...), file.Close())
 }

@@ -30,8 +30,8 @@ const (
 type request struct {
 	root       string
 	importance importance
-	since      time.Time     // when it was first asked for
-	done       chan struct{} // closed when an analysis that began after it was made has been tried to the end
+	since      time.Time       // when it was first asked for
+	done       chan struct{}   // closed when an analysis that began after it was made has been tried to the end
 	merged     []chan struct{} // those of earlier requests, closed with it
 }
 

@@ -63,6 +63,9 @@ type loader func(context.Context, *workflow.Set) error
 
 func loadersOf(path string, options Options) ([]loader, error) {
 	head := headOf(path)
+	if bytes.HasPrefix(head, []byte("SQLite format 3\x00")) {
+		return []loader{func(ctx context.Context, set *workflow.Set) error { return loadDatabase(ctx, path, set) }}, nil
+	}
 	if holdsBP(head) {
 		return []loader{func(ctx context.Context, set *workflow.Set) error { return loadBP(ctx, path, set) }}, nil
 	}

@@ -1,0 +1,90 @@
+// Package destination opens the places to which monitord delivers: an archive, a bus, a file of BP lines or a stream.
+//
+// Each remembers how far it has got, and only ever after the data is safe: an archive in the same transaction, a file
+// and a bus in a journal in the state folder.
+package destination
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"stampede/archive"
+	"stampede/ingest/netlogger"
+	"stampede/internal/bus"
+	"stampede/internal/database"
+	"stampede/internal/monitor"
+	"strings"
+)
+
+// Destination is a monitor's destination that must be closed.
+type Destination interface {
+	monitor.Destination
+	io.Closer
+}
+
+// Options apply to some kinds of destination.
+type Options struct {
+	StateDir string // for a file or a bus
+	JSON     bool   // publish Pegasus's JSON on a bus, rather than BP
+}
+
+// Open opens the destination that a user named.
+func Open(ctx context.Context, name string, options Options) (Destination, error) {
+	path, isFileURL := strings.CutPrefix(name, "file://")
+	switch scheme, _, isURL := strings.Cut(name, "://"); {
+	case name == "-":
+		return newStream(os.Stdout), nil
+	case database.IsURL(name):
+		return archive.Open(ctx, name)
+	case bus.IsURL(name):
+		return openBus(name, options)
+	case isURL && !isFileURL:
+		return nil, fmt.Errorf("%s:// is no destination; use sqlite:///, postgres://, amqp://, amqps://, file://, a path or -", scheme)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		out, err := os.OpenFile(path, os.O_WRONLY, 0)
+		return newStream(out), err
+	}
+	return openFile(path, options.StateDir)
+}
+
+// exchange publishes to a bus, and advances its position only once the broker has confirmed.
+type exchange struct {
+	publisher *bus.Publisher
+	journal   *journal
+}
+
+func openBus(name string, options Options) (*exchange, error) {
+	publisher, err := bus.NewPublisher(name, bus.PublisherOptions{JSON: options.JSON})
+	if err != nil {
+		return nil, err
+	}
+	identity := name
+	if parsed, err := url.Parse(name); err == nil {
+		identity = parsed.Host + parsed.Path // a new password is no new destination
+	}
+	j, err := openJournal(options.StateDir, identity)
+	if err != nil {
+		publisher.Close()
+		return nil, err
+	}
+	return &exchange{publisher, j}, nil
+}
+
+func (e *exchange) Position(_ context.Context, workflow string) (netlogger.Position, error) {
+	return e.journal.Delivered[workflow], nil
+}
+
+func (e *exchange) Store(ctx context.Context, batch []netlogger.Event) error {
+	if err := e.publisher.Publish(ctx, batch); err != nil {
+		return err
+	}
+	return e.journal.record(checkpoint{Delivered: lastPositions(batch)})
+}
+
+func (e *exchange) Close() error {
+	defer e.journal.file.Close()
+	return e.publisher.Close()
+}

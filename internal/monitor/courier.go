@@ -1,0 +1,171 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"stampede/archive"
+	"stampede/ingest/netlogger"
+	"sync"
+	"time"
+)
+
+const (
+	// mergeUpTo is how many events of small batches share one delivery, so that many live runs cost few commits.
+	mergeUpTo = 4096
+	// maxQueued is how many events may wait for the destination before readers are made to wait too.
+	maxQueued = 2 * mergeUpTo
+
+	firstPause, longestPause = 100 * time.Millisecond, 2 * time.Second
+	complaintEvery           = 30 * time.Second
+)
+
+// courier delivers batches in the order of their arrival, while the readers go on parsing.
+type courier struct {
+	dest    Destination
+	options Options
+	// patience returns how long the destination may keep failing. Without it, the courier tries for ever.
+	patience func(everWorked bool) time.Duration
+
+	useDest    sync.Mutex
+	everWorked bool
+
+	mu      sync.Mutex
+	changed sync.Cond
+	queue   [][]netlogger.Event
+	queued  int
+	closed  bool
+	err     error
+	done    chan struct{}
+}
+
+func startCourier(ctx context.Context, dest Destination, options Options, patience func(bool) time.Duration) *courier {
+	c := &courier{dest: dest, options: options, patience: patience, done: make(chan struct{})}
+	c.changed.L = &c.mu
+	go c.run(ctx)
+	return c
+}
+
+// send queues a batch. It fails only if the courier has given up.
+func (c *courier) send(batch []netlogger.Event) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.err == nil && c.queued >= maxQueued {
+		c.changed.Wait()
+	}
+	if c.err == nil && len(batch) > 0 {
+		c.queue, c.queued = append(c.queue, batch), c.queued+len(batch)
+		c.changed.Broadcast()
+	}
+	return c.err
+}
+
+// close waits until all that was sent is delivered.
+func (c *courier) close() error {
+	c.mu.Lock()
+	c.closed = true
+	c.changed.Broadcast()
+	c.mu.Unlock()
+	<-c.done
+	return c.err
+}
+
+func (c *courier) run(ctx context.Context) {
+	defer close(c.done)
+	for batch := c.next(); batch != nil; batch = c.next() {
+		if err := c.deliver(ctx, batch); err != nil {
+			c.giveUp(err)
+			return
+		}
+	}
+}
+
+func (c *courier) giveUp(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil {
+		c.err = err
+	}
+	c.changed.Broadcast()
+}
+
+func (c *courier) next() (batch []netlogger.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.queue) == 0 && !c.closed {
+		c.changed.Wait()
+	}
+	for len(c.queue) > 0 && (batch == nil || len(batch)+len(c.queue[0]) <= mergeUpTo) {
+		if batch == nil {
+			batch = c.queue[0]
+		} else {
+			batch = append(batch, c.queue[0]...)
+		}
+		c.queue[0], c.queue = nil, c.queue[1:]
+	}
+	c.queued -= len(batch)
+	c.changed.Broadcast()
+	return batch
+}
+
+// deliver stores a batch. An event that can never be stored is found by halving, and reported.
+func (c *courier) deliver(ctx context.Context, batch []netlogger.Event) error {
+	err := c.persist(ctx, func() error {
+		err := c.dest.Store(ctx, batch)
+		c.everWorked = c.everWorked || err == nil
+		return err
+	})
+	switch {
+	case err == nil && c.options.Stored != nil:
+		c.options.Stored(len(batch))
+	case errors.Is(err, archive.ErrUnstorable) && len(batch) == 1:
+		c.options.logger().Error("an event cannot be stored and is left out", "workflow", batch[0].Workflow, "error", err)
+		return nil
+	case errors.Is(err, archive.ErrUnstorable):
+		if err = c.deliver(ctx, batch[:len(batch)/2]); err == nil {
+			err = c.deliver(ctx, batch[len(batch)/2:])
+		}
+	}
+	return err
+}
+
+func (c *courier) position(ctx context.Context, workflow string) (position netlogger.Position, err error) {
+	err = c.persist(ctx, func() (err error) {
+		position, err = c.dest.Position(ctx, workflow)
+		return err
+	})
+	if err != nil {
+		c.giveUp(err)
+	}
+	return position, err
+}
+
+// persist calls the destination until it answers.
+func (c *courier) persist(ctx context.Context, call func() error) error {
+	c.useDest.Lock()
+	defer c.useDest.Unlock()
+	var complained time.Time
+	for began, pause := time.Now(), firstPause; ; pause = min(2*pause, longestPause) {
+		err := call()
+		if err == nil && !complained.IsZero() {
+			c.options.logger().Info("the destination is back")
+		}
+		if err == nil || errors.Is(err, archive.ErrUnstorable) {
+			return err
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if c.patience != nil && time.Since(began) > c.patience(c.everWorked) {
+			return fmt.Errorf("gave up after %s; run the same command again to go on from here: %w", time.Since(began).Round(time.Second), err)
+		}
+		if time.Since(complained) > complaintEvery {
+			complained = time.Now()
+			c.options.logger().Warn("cannot deliver; trying again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}

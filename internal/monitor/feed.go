@@ -1,0 +1,57 @@
+package monitor
+
+import (
+	"context"
+	"slices"
+	"stampede/ingest"
+	"stampede/ingest/netlogger"
+	"stampede/internal/events"
+)
+
+// feed is one root workflow's way from its log to the courier.
+type feed struct {
+	reader  *ingest.Reader
+	courier *courier
+	sent    map[string]netlogger.Position // by workflow
+}
+
+// openFeed returns nil if the destination holds the whole run already.
+func openFeed(ctx context.Context, log string, c *courier) (*feed, error) {
+	reader, err := ingest.Open(log, ingest.Options{Zone: c.options.Zone})
+	if err != nil {
+		return nil, err
+	}
+	f := &feed{reader: reader, courier: c, sent: map[string]netlogger.Position{}}
+	if id := reader.ID(); id != "" {
+		if f.sent[id], err = c.position(ctx, id); err != nil || reader.EndsAt(f.sent[id]) {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// forward sends the events that the destination lacks.
+func (f *feed) forward(ctx context.Context, batch []netlogger.Event) error {
+	var workflow string
+	var sent netlogger.Position
+	var err error
+	batch = slices.DeleteFunc(batch, func(e netlogger.Event) bool {
+		if e.Workflow != workflow && err == nil {
+			var known bool
+			if sent, known = f.sent[e.Workflow]; !known {
+				sent, err = f.courier.position(ctx, e.Workflow)
+			}
+			workflow, f.sent[e.Workflow] = e.Workflow, sent
+		}
+		isNew := e.Position.Compare(sent) > 0
+		if isNew && e.Name == events.WorkflowWarning && e.Get("unreadable") != "" {
+			f.courier.options.logger().Warn("a record was skipped", "workflow", e.Workflow, "file", e.Get("file"),
+				"line", e.Get("line"), "reason", e.Get("message"))
+		}
+		return !isNew
+	})
+	if err != nil {
+		return err
+	}
+	return f.courier.send(batch)
+}

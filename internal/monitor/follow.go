@@ -1,0 +1,202 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"stampede/ingest"
+	"stampede/ingest/netlogger"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// How often things are looked at. Each look is one stat. A quiet run must still show its next line within a second.
+const (
+	tick       = 100 * time.Millisecond
+	quietAfter = 5 * time.Second
+	pollQuiet  = 600 * time.Millisecond
+	pollEnded  = 2 * time.Second
+	pollFailed = 10 * time.Second
+
+	findAtLeastEvery, findAtMostEvery = 5 * time.Second, 300 * time.Millisecond
+	findRestFactor                    = 300 // a search may take one part in this many of the time
+)
+
+// Follow delivers the workflows at or under the paths as their logs grow, and picks up new ones. It returns nil when
+// ctx ends or, if every path is a log, once each DAGMan has left.
+func Follow(ctx context.Context, paths []string, dest Destination, options Options) error {
+	f := &follower{runs: map[string]*followed{}, onlyLogs: true, backlog: make(chan struct{}, 1)}
+	for _, path := range paths {
+		if err := f.add(path); err != nil {
+			return err
+		}
+	}
+	f.courier = startCourier(ctx, dest, options, nil)
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for ctx.Err() == nil && !f.round(ctx) {
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+	f.catchingUp.Wait()
+	if err := f.courier.close(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Check says what is wrong with a path that is to be followed. A dagman.out may be yet to come.
+func Check(path string) error {
+	_, err := ingest.NewFinder(path).Logs()
+	if errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, ".dagman.out") {
+		_, err = os.Stat(filepath.Dir(path))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot follow %s: %w", path, err)
+	}
+	return nil
+}
+
+type follower struct {
+	courier  *courier
+	finders  []*ingest.Finder
+	onlyLogs bool
+	findAt   time.Time
+	runs     map[string]*followed
+
+	// A first reading can take minutes, so it goes on beside the polling, one at a time.
+	backlog    chan struct{}
+	catchingUp sync.WaitGroup
+}
+
+// followed is one root workflow. While busy is set, the goroutine that catches up owns the other fields.
+type followed struct {
+	log  string
+	busy atomic.Bool
+
+	feed         *feed // nil before the first reading and after the end, when it would only hold memory
+	ended        bool
+	seen         fs.FileInfo // the log before its last reading
+	due, changed time.Time
+	complaint    string
+}
+
+func (f *follower) add(path string) error {
+	if err := Check(path); err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	f.onlyLogs = f.onlyLogs && (err != nil || !info.IsDir())
+	f.finders = append(f.finders, ingest.NewFinder(path))
+	return nil
+}
+
+// round looks at all that is due, and reports whether there is nothing left to wait for.
+func (f *follower) round(ctx context.Context) (finished bool) {
+	now := time.Now()
+	if now.After(f.findAt) {
+		f.find()
+		f.findAt = now.Add(min(max(findRestFactor*time.Since(now), findAtMostEvery), findAtLeastEvery))
+	}
+	ended := 0
+	for _, run := range f.runs {
+		if !run.busy.Load() && now.After(run.due) {
+			f.visit(ctx, run)
+		}
+		if !run.busy.Load() && run.ended {
+			ended++
+		}
+	}
+	return f.onlyLogs && ended == len(f.runs) && !f.awaitsLog()
+}
+
+func (f *follower) awaitsLog() bool {
+	for _, finder := range f.finders {
+		if _, err := finder.Logs(); err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *follower) find() {
+	present := make(map[string]bool, len(f.runs))
+	for _, finder := range f.finders {
+		logs, _ := finder.Logs() // a path that has gone may come back
+		for _, log := range logs {
+			if present[log] = true; f.runs[log] == nil {
+				f.runs[log] = &followed{log: log}
+			}
+		}
+	}
+	for log, run := range f.runs {
+		if !present[log] && !run.busy.Load() {
+			delete(f.runs, log)
+		}
+	}
+}
+
+func (f *follower) visit(ctx context.Context, run *followed) {
+	if run.feed != nil {
+		f.read(ctx, run)
+		return
+	}
+	info, err := os.Stat(run.log)
+	if run.due = time.Now().Add(pollEnded); err != nil || run.ended && sameState(info, run.seen) {
+		return
+	}
+	run.busy.Store(true)
+	f.catchingUp.Go(func() {
+		defer run.busy.Store(false)
+		const small = 64 << 10 // a run that has just begun need not wait its turn behind old ones
+		if info.Size() > small {
+			f.backlog <- struct{}{}
+			defer func() { <-f.backlog }()
+		}
+		run.seen, run.changed = info, time.Now()
+		if run.feed, err = openFeed(ctx, run.log, f.courier); run.feed != nil {
+			f.read(ctx, run)
+		} else if run.ended = err == nil; err != nil {
+			f.drop(ctx, run, err)
+		}
+	})
+}
+
+func sameState(a, b fs.FileInfo) bool { return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) }
+
+func (f *follower) read(ctx context.Context, run *followed) {
+	err := run.feed.reader.Read(ctx, func(batch []netlogger.Event) error {
+		run.changed = time.Now()
+		return run.feed.forward(ctx, batch)
+	})
+	now := time.Now()
+	switch run.due, run.ended = now, false; {
+	case err != nil:
+		f.drop(ctx, run, err)
+	case run.feed.reader.Done():
+		// If the log has grown since it was last seen, the next visit opens it again, and finds out in one read.
+		run.feed, run.ended, run.complaint = nil, true, ""
+		run.due = now.Add(pollEnded)
+	case now.Sub(run.changed) > quietAfter:
+		run.due = now.Add(pollQuiet)
+	}
+}
+
+// drop forgets what was read of a run, which is then opened afresh.
+func (f *follower) drop(ctx context.Context, run *followed, err error) {
+	run.feed = nil
+	if !errors.Is(err, ingest.ErrReplaced) && !errors.Is(err, fs.ErrNotExist) {
+		run.due = time.Now().Add(pollFailed)
+	}
+	if ctx.Err() == nil && err.Error() != run.complaint {
+		run.complaint = err.Error()
+		f.courier.options.logger().Warn("a workflow will be read again from its start", "error", err)
+	}
+}
