@@ -46,6 +46,7 @@ func (r *request) rank(now time.Time) importance {
 type outcome struct {
 	again     bool          // the request was not met, and stands
 	rest      time.Duration // how long the run should be left alone, so that its events gather
+	live      bool
 	suspected bool
 	due       time.Time // when it must be looked at even if no event comes; zero for never
 }

@@ -52,6 +52,13 @@ const (
 	IntegrityMetric   = "stampede.int.metric"
 )
 
+// The events in which an analysis server says what it has found. They are never archived.
+const (
+	AnalysisHealth = "stampede.analysis.health"
+	AnalysisCause  = "stampede.analysis.cause"
+	AnalysisHost   = "stampede.analysis.host"
+)
+
 // The events that Stampede adds, for what Pegasus's lose or leave to guesswork.
 const (
 	WorkflowNodes    = "stampede.xwf.nodes"

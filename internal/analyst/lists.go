@@ -1,0 +1,194 @@
+package analyst
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"stampede/diagnosis"
+	"stampede/internal/alert"
+	"stampede/internal/database"
+	"stampede/rootcause"
+	"strings"
+
+	"gorm.io/gorm"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+	maxHostRuns  = 100
+)
+
+// place is where a page ended. Every list is ordered by a group, then by a number that falls, then by a name, so a
+// cursor stays good while rows come and go.
+type place struct {
+	Group  int16
+	Number int64
+	Name   string
+}
+
+func (p place) cursor() string {
+	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %d %q", p.Group, p.Number, p.Name))
+}
+
+func parseCursor(cursor string) (p place, err error) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err == nil {
+		_, err = fmt.Sscanf(string(text), "%d %d %q", &p.Group, &p.Number, &p.Name)
+	}
+	if err != nil || p.Name != database.Text(p.Name) {
+		return p, ErrBadCursor
+	}
+	return p, nil
+}
+
+// pageOf reads the rows that follow a cursor. after narrows the query to those that follow a place.
+func pageOf[Row, Item any](query *gorm.DB, limit int, cursor string, after func(place) *gorm.DB,
+	item func(*Row) (Item, place, error)) (Page[Item], error) {
+	page := Page[Item]{Items: []Item{}}
+	if cursor != "" {
+		p, err := parseCursor(cursor)
+		if err != nil {
+			return page, err
+		}
+		query = after(p)
+	}
+	limit = min(cmp.Or(max(limit, 0), defaultLimit), maxLimit)
+	var rows []Row
+	if err := query.Limit(limit + 1).Find(&rows).Error; err != nil {
+		return page, err
+	}
+	for i := range rows[:min(len(rows), limit)] {
+		it, p, err := item(&rows[i])
+		if err != nil {
+			return page, err
+		}
+		if page.Items = append(page.Items, it); i == limit-1 && len(rows) > limit {
+			page.Next = p.cursor()
+		}
+	}
+	return page, nil
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+func whereSearch(query *gorm.DB, text string) *gorm.DB {
+	if text = strings.TrimSpace(text); text == "" {
+		return query
+	}
+	return query.Where(`search LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(searchable(text))+"%")
+}
+
+func whereIn[T any](query *gorm.DB, column string, values []T) *gorm.DB {
+	if len(values) == 0 {
+		return query
+	}
+	return query.Where(column+" IN ?", values)
+}
+
+func whereEqual(query *gorm.DB, column, value string) *gorm.DB {
+	if value == "" {
+		return query
+	}
+	return query.Where(column+" = ?", database.Text(value))
+}
+
+func indexesIn[T comparable](all, some []T) []int {
+	indexes := make([]int, len(some))
+	for i, value := range some {
+		indexes[i] = slices.Index(all, value)
+	}
+	return indexes
+}
+
+// Workflows lists root workflows: trouble first, then the newest.
+func (s *Service) Workflows(ctx context.Context, q WorkflowQuery) (Page[Workflow], error) {
+	query := s.db.Read(ctx).Select("standing", "started_at", "root_id", "summary").Order("standing, started_at DESC, root_id")
+	query = whereEqual(whereSearch(query, q.Search), "user_name", q.User)
+	query = whereIn(whereIn(query, "status", q.Status), "health", q.Health)
+	query = whereIn(query, "standing", indexesIn(standings, q.Standing))
+	return pageOf(query, q.Limit, q.Cursor, func(p place) *gorm.DB {
+		return query.Where("standing >= @Group AND (standing > @Group OR started_at < @Number OR "+
+			"started_at = @Number AND root_id > @Name)", p)
+	}, func(row *analysisRow) (w Workflow, _ place, err error) {
+		err = json.Unmarshal([]byte(row.Summary), &w)
+		return w, place{int16(row.Standing), int64(row.StartedAt), row.RootID}, err
+	})
+}
+
+// Hosts lists hosts: the worst verdict first, then the most failures.
+func (s *Service) Hosts(ctx context.Context, q HostQuery) (Page[Host], error) {
+	query := s.db.Read(ctx).Select("severity", "failures", "name", "record").Order("severity, failures DESC, name")
+	query = whereIn(whereSearch(query, q.Search), "state", q.State)
+	query = whereIn(query, "severity", indexesIn(verdicts, q.Verdict))
+	return pageOf(query, q.Limit, q.Cursor, func(p place) *gorm.DB {
+		return query.Where("severity >= @Group AND (severity > @Group OR failures < @Number OR "+
+			"failures = @Number AND name > @Name)", p)
+	}, func(row *hostRow) (Host, place, error) {
+		return row.Record, place{int16(row.Severity), int64(row.Failures), row.Name}, nil
+	})
+}
+
+// Host returns one host with the workflows that used it.
+func (s *Service) Host(ctx context.Context, name string) (*HostDetail, error) {
+	var row hostRow
+	if err := s.db.Read(ctx).Take(&row, "name = ?", hostKey(name)).Error; errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, err
+	}
+	var uses []struct {
+		Usage usageRow `gorm:"embedded"`
+		Name  string
+	}
+	err := s.db.Read(ctx).Raw(`SELECT u.*, a.name FROM analysis_host u JOIN analysis a USING (root_id) WHERE u.host = ?
+		ORDER BY u.verdict IN (?, ?) DESC, u.last_seen DESC, u.root_id LIMIT ?`,
+		row.Name, rootcause.Exclude, rootcause.Suspect, maxHostRuns).Scan(&uses).Error
+	detail := &HostDetail{Host: row.Record, Runs: []HostRun{}}
+	for _, use := range uses {
+		u := use.Usage
+		detail.Runs = append(detail.Runs, HostRun{WorkflowID: u.RootID, WorkflowName: use.Name, User: u.UserName,
+			Attempts: u.Attempts, Failures: u.Failures, Verdict: u.Verdict, Evidence: u.Evidence, LastSeen: u.LastSeen.time()})
+	}
+	return detail, err
+}
+
+// Alerts lists alerts, the newest first.
+func (s *Service) Alerts(ctx context.Context, q AlertQuery) (Page[alert.Alert], error) {
+	query := whereEqual(whereEqual(s.db.Read(ctx).Order("seq DESC"), "root_id", q.Workflow), "host", q.Host)
+	return pageOf(query, q.Limit, q.Cursor, func(p place) *gorm.DB {
+		return query.Where("seq < ?", p.Number)
+	}, func(row *alertRow) (a alert.Alert, _ place, err error) {
+		err = json.Unmarshal([]byte(row.Alert), &a)
+		return a, place{Number: row.Seq}, err
+	})
+}
+
+// Totals counts workflows and hosts.
+func (s *Service) Totals(ctx context.Context) (Totals, error) {
+	t := Totals{ByStanding: map[Standing]int{}, ByHealth: map[diagnosis.Health]int{},
+		HostsByVerdict: map[rootcause.Verdict]int{}, Backlog: s.schedule.backlog().total}
+	var workflows, hosts []struct {
+		Health                        diagnosis.Health
+		Position, Members, Unreadable int
+	}
+	err := errors.Join(
+		s.db.Read(ctx).Raw(`SELECT standing AS position, health, count(*) AS members, sum(unreadable) AS unreadable
+			FROM analysis GROUP BY standing, health`).Scan(&workflows).Error,
+		s.db.Read(ctx).Raw(`SELECT severity AS position, count(*) AS members FROM analysis_host_record GROUP BY severity`).
+			Scan(&hosts).Error)
+	for _, group := range workflows {
+		t.Workflows += group.Members
+		t.ByStanding[standings[group.Position]] += group.Members
+		t.ByHealth[group.Health] += group.Members
+		t.Unreadable += group.Unreadable
+	}
+	for _, group := range hosts {
+		t.HostsByVerdict[verdicts[group.Position]] = group.Members
+	}
+	return t, err
+}
