@@ -27,7 +27,7 @@ func (e *evidence) features(age time.Duration) features {
 	submitted, successes, failures := float64(e.submitted), float64(e.successes), float64(e.failures)
 	return features{
 		share(successes+failures, submitted), share(successes, submitted), share(failures, submitted),
-		share(e.successTime.Seconds(), successes*age.Seconds()), share(e.failureTime.Seconds(), failures*age.Seconds()),
+		share(e.successTime, successes*age.Seconds()), share(e.failureTime, failures*age.Seconds()),
 	}
 }
 

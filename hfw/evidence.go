@@ -11,12 +11,13 @@ type evidence struct {
 	submitted int
 	tally
 	retries                  tally
-	successTime, failureTime time.Duration
+	spell                    int     // failed retries that no success has made up for
+	successTime, failureTime float64 // seconds
 
 	programs []*program // in the order of their first mention, so that products come out the same every time
 	byName   map[string]*program
-	hosts    map[string]*record
-	pairs    map[pair]*record
+	hosts    map[string]*tally
+	pairs    map[pair]*tally
 	endings  map[ending]int // failures by how they ended
 	recent   []verdict      // the latest, oldest first
 	stuck    []*node        // they have failed alike on several hosts
@@ -40,24 +41,12 @@ func (t *tally) add(failed bool) {
 	}
 }
 
-// record is a tally that also knows its latest run of failures.
-type record struct {
-	tally
-	inARow int
-}
-
-func (r *record) add(failed bool) {
-	r.tally.add(failed)
-	if r.inARow++; !failed {
-		r.inARow = 0
-	}
-}
-
 // program is the jobs of one name.
 type program struct {
 	name string
-	record
+	tally
 	first, retries tally
+	hostsTried     int
 	hosts          int // on which it has failed
 	nodes          int // that have failed
 	deepest        int // the most failures of one node
@@ -118,10 +107,11 @@ type verdict struct {
 	started time.Time
 	failed  bool
 	ending  ending
+	depth   int // its node's failures so far
 }
 
 func newEvidence() evidence {
-	return evidence{byName: map[string]*program{}, hosts: map[string]*record{}, pairs: map[pair]*record{},
+	return evidence{byName: map[string]*program{}, hosts: map[string]*tally{}, pairs: map[pair]*tally{},
 		endings: map[ending]int{}}
 }
 
@@ -134,13 +124,16 @@ func (e *evidence) programOf(name string) *program {
 	return p
 }
 
-func recordIn[K comparable](records map[K]*record, key K) *record {
-	r := records[key]
-	if r == nil {
-		r = &record{}
-		records[key] = r
+// recordsOf returns the tallies of a host, and of a program on it.
+func (e *evidence) recordsOf(p *program, host string) (all, here *tally) {
+	if e.hosts[host] == nil {
+		e.hosts[host] = &tally{}
 	}
-	return r
+	if e.pairs[pair{p, host}] == nil {
+		e.pairs[pair{p, host}] = &tally{}
+		p.hostsTried++
+	}
+	return e.hosts[host], e.pairs[pair{p, host}]
 }
 
 // loopRetries or more on a node whose script or exit code decides when to stop mean that its RETRY is a loop.
@@ -163,25 +156,26 @@ func (m *Monitor) weigh(n *node, a *workflow.Attempt, started time.Time) {
 	}
 	v := verdict{program: p, host: a.Host, started: started, failed: failed}
 	m.tally.add(failed)
-	p.record.add(failed)
+	p.tally.add(failed)
 	if n.failures > 0 {
 		m.retries.add(failed)
 		p.retries.add(failed)
 	} else {
 		p.first.add(failed)
 	}
-	here := recordIn(m.pairs, pair{p, a.Host})
+	host, here := m.recordsOf(p, a.Host)
+	host.add(failed)
 	here.add(failed)
-	recordIn(m.hosts, a.Host).add(failed)
 	if failed {
-		v.ending = endingOf(a)
-		m.failureTime += a.Ended.Sub(a.Opened)
+		v.ending, v.depth = endingOf(a), n.failures+1
+		m.failureTime += a.Ended.Sub(a.Opened).Seconds()
 		if here.failures == 1 && a.Host != "" {
 			p.hosts++
 		}
 		m.weighFailure(n, v)
 	} else {
-		m.successTime += a.Duration
+		m.successTime += a.Duration.Seconds()
+		m.spell = max(m.spell-1, 0)
 	}
 	m.recent = append(m.recent[max(len(m.recent)+1-recentVerdicts, 0):], v)
 }
@@ -192,6 +186,8 @@ func (m *Monitor) weighFailure(n *node, v verdict) {
 	m.endings[v.ending]++
 	if n.failures == 1 {
 		p.nodes++
+	} else {
+		m.spell++
 	}
 	p.deepest = max(p.deepest, n.failures)
 	if p.votes == 0 {

@@ -2,31 +2,35 @@ package hfw
 
 import (
 	"math"
-	"time"
+	"stampede/workflow"
 )
 
-// outlook is the forecast: a score from 0 to 1 that the run will fail, and what weighs most in it.
+// outlook is the forecast: a score from 0 to 1 that the run will fail, and what weighs most in it. The constants
+// behind it are round figures that were checked on recorded runs, so it ranks runs well but is no exact probability.
 type outlook struct {
 	score   float64
 	program *program
 	node    *node // set if one job fails while its siblings pass
 }
 
-// allClear is the score under which a flagged run counts as calm.
-const allClear = 0.3
-
-var K = map[string]float64{"thr": 0.9, "hfw": 0.8, "rs": 2, "qs": 2, "A": 30, "B": 4, "C": 1, "crash": 0.05, "clear": 0.5, "lo": 0.4, "hi": 0.7,
-	"work": 0.3, "deep": 0.3, "dd": 0.15, "stuck": 0.02, "held": 0.5}
+const (
+	// allClear is the score under which a flagged run counts as calm.
+	allClear = 0.3
+	// hfwOdds is how many times likelier a run is to fail for being in the HFW class.
+	hfwOdds = 4
+)
 
 func (o outlook) alarming(s Sensitivity, inHFW bool) bool {
+	odds := o.score / max(1-o.score, 1e-9)
 	if inHFW {
-		return o.score >= K["hfw"]
+		odds *= hfwOdds
 	}
-	return o.score >= K["thr"]
+	return odds >= dials[s].odds
 }
 
-// forecast takes the gravest of three ways to fail.
-func (m *Monitor) forecast(at time.Time) outlook {
+// forecast takes the gravest of three ways to fail: too many failures for the retries, a broken program, and a job
+// that can never pass.
+func (m *Monitor) forecast() outlook {
 	worst := m.exhaustion()
 	worst.score *= 1 - m.chanceOfClearing()
 	for _, p := range m.programs {
@@ -42,141 +46,107 @@ func (m *Monitor) forecast(at time.Time) outlook {
 	return worst
 }
 
-func (m *Monitor) exhaustion() outlook {
-	all, retries := m.tally, m.retries
-	for _, p := range m.programs {
-		all.successes += p.runningFirst + p.runningRetries
-		retries.successes += p.runningRetries
-	}
-	overall := (float64(all.failures) + 0.2) / (float64(all.ended()) + 10)
-	survival, lowest := 1.0, 1.0
-	var worst *program
-	for _, p := range m.programs {
-		if p.unfinished == 0 {
-			continue
-		}
-		first := shrunk(tally{p.first.successes + p.runningFirst, p.first.failures}, overall, 2)
-		again := shrunk(retries, first, K["rs"])
-		chance := p.survival(first, float64(p.retries.failures)+K["qs"]*again,
-			float64(p.retries.successes+p.runningRetries)+K["qs"]*(1-again))
-		survival *= chance
-		if p.failures > 0 && chance < lowest {
-			worst, lowest = p, chance
-		}
-	}
-	return outlook{score: 1 - survival, program: worst}
-}
+// poolParts is the finest that a pool is divided. Ten hosts that fail among thousands say less than four among eight.
+const poolParts = 10
 
-// shrunk is a failure rate, drawn towards a prior that counts for so many attempts.
-func shrunk(t tally, prior, weight float64) float64 {
-	return (float64(t.failures) + weight*prior) / (float64(t.ended()) + weight)
-}
+const (
+	// Trouble looks like an outage as the share of the hosts that it touches goes from local to general.
+	local, general = 0.4, 0.7
+	// outageClears is the chance that a fresh outage ends before it has used up a node's tries.
+	outageClears = 0.8
+	// outlasting is what is left of that chance for each failure of one node past its second.
+	outlasting = 0.15
+	// failedRetriesPerHost show as much as one such failure.
+	failedRetriesPerHost = 3
+)
 
-// gridPoint is one failure rate at which a Beta distribution is sampled.
-type gridPoint struct{ rate, logRate, logRest float64 }
-
-// grid crowds towards 0 and 1, where a Beta with small parameters has its mass.
-var grid = func() (points [64]gridPoint) {
-	for j := range points {
-		sine := math.Sin(math.Pi * (float64(j) + 0.5) / float64(2*len(points)))
-		points[j] = gridPoint{sine * sine, math.Log(sine * sine), math.Log1p(-sine * sine)}
-	}
-	return points
-}()
-
-// survival is the chance that none of the program's waiting nodes uses up its tries, if first tries fail at the
-// given rate and retries at one drawn from Beta(a, b).
-func (p *program) survival(first, a, b float64) float64 {
-	var logWeights [len(grid)]float64
-	peak := math.Inf(-1)
-	for j, point := range grid {
-		logWeights[j] = (a-0.5)*point.logRate + (b-0.5)*point.logRest
-		peak = max(peak, logWeights[j])
-	}
-	var sum, weights float64
-	for j, point := range grid {
-		logSurvival, allFail := 0.0, 1.0
-		for tries := 1; tries <= mostTries; tries++ {
-			if n := p.untried[tries]; n > 0 {
-				logSurvival += float64(n) * math.Log1p(-first*allFail)
-			}
-			allFail *= point.rate
-			if n := p.retrying[tries]; n > 0 {
-				logSurvival += float64(n) * math.Log1p(-allFail)
-			}
-		}
-		weight := math.Exp(logWeights[j] - peak)
-		sum += weight * math.Exp(logSurvival)
-		weights += weight
-	}
-	return sum / weights
-}
-
+// chanceOfClearing is the chance that the present trouble is an outage which will pass in time. Bad hosts stay bad,
+// but failures everywhere at once often stop as suddenly.
 func (m *Monitor) chanceOfClearing() float64 {
-	last := map[string]bool{}
-	deepest := 0
+	heard, failing, deepest := map[string]bool{}, map[string]bool{}, 0
 	for _, v := range m.recent {
-		last[v.host] = last[v.host] || v.failed
-	}
-	for _, v := range m.recent {
-		if v.failed {
-			deepest = max(deepest, v.program.deepest)
+		if heard[v.host] = true; v.failed {
+			failing[v.host], deepest = true, max(deepest, v.depth)
 		}
 	}
-	failing := 0
-	for _, f := range last {
-		if f {
-			failing++
-		}
+	reach := float64(len(failing)) / float64(max(len(heard), min(len(m.hosts), poolParts)))
+	if len(m.hosts) == 1 { // one host, or none known, tells nothing
+		reach = general
 	}
-	spread := float64(failing) / float64(max(len(last), min(len(m.hosts), 8)))
-	storm := min(max((spread-K["lo"])/(K["hi"]-K["lo"]), 0), 1)
-	return storm * K["clear"] * math.Pow(K["dd"], float64(max(deepest-2, 0)))
+	outage := min(max((reach-local)/(general-local), 0), 1)
+	lasted := max(float64(deepest-2), float64(m.spell)/float64(failedRetriesPerHost*max(len(m.hosts), poolParts)), 0)
+	return outage * outageClears * math.Pow(outlasting, lasted)
 }
 
+// The odds of each other reason why a program should have nothing but like failures, against its being broken.
+const (
+	chanceOdds    = 30  // bad luck; each further host multiplies this by the failure rate of other programs
+	someHostsOdds = 2   // some of the hosts; each further host halves this
+	outageOdds    = 0.1 // an outage that began just as the program did
+	// signOdds is what each sign for or against an outage is worth.
+	signOdds = 3
+	// crashOdds: an outage makes programs exit with an error, and seldom makes them crash.
+	crashOdds = 20
+)
+
+// broken is the chance that a program which has never passed never will.
 func (m *Monitor) broken(p *program) float64 {
 	if p.successes > 0 || p.votes < 2 || p.unfinished == 0 {
 		return 0
 	}
-	spread := p.hosts
+	failing, tried := p.hosts, p.hostsTried
 	if len(m.hosts) == 1 || p.hosts == 0 {
-		spread = p.nodes
+		failing, tried = p.nodes, p.nodes+p.runningFirst
 	}
-	spread = min(spread, p.votes)
-	elsewhere := shrunk(tally{m.successes, m.failures - p.failures}, 0.1, 5)
-	chance := K["A"] * math.Pow(elsewhere, float64(spread))
-	hosts := K["B"] * math.Pow(0.5, float64(spread))
-	outage := K["C"] * math.Pow(K["deep"], float64(p.deepest-1))
-	if p.ending.crashed() {
-		outage *= K["crash"]
-	}
+	spread := float64(min(failing, p.votes)) * min(poolParts/float64(tried), 1)
+	luck := chanceOdds * math.Pow(m.rateElsewhere(p, tally{m.successes, m.failures - p.failures}), spread)
+	return 1 / (1 + luck + someHostsOdds*math.Pow(0.5, spread) + m.oddsOfOutage(p))
+}
+
+func (m *Monitor) oddsOfOutage(p *program) float64 {
+	signs := 1 - p.deepest
 	for _, v := range m.recent {
 		switch {
 		case v.program == p:
 		case v.failed && v.ending == p.ending:
-			outage *= 3
+			signs++
 		case !v.failed && v.started.After(p.firstFailed):
-			outage *= K["work"]
+			signs--
 		}
 	}
-	return 1 / (1 + chance + hosts + outage)
+	odds := outageOdds * math.Pow(signOdds, float64(signs))
+	if p.ending.crashed() {
+		odds /= crashOdds
+	}
+	return odds
 }
 
+// rateElsewhere is how often a sound job of the program would fail, by other jobs and by the application's past runs.
+// It starts high, so that a young run is not flagged on a few coincidences.
+func (m *Monitor) rateElsewhere(p *program, others tally) float64 {
+	const prior, weight = 0.1, 5
+	return max(shrunk(others, prior, weight), m.profile.Programs[p.name].FailureRate)
+}
+
+// The odds that a job which has failed once can never pass. A hold is HTCondor's own word that something needs mending.
+const (
+	failedJobOdds = 0.02
+	heldJobOdds   = 0.5
+)
+
+// hopeless is the chance that a node which keeps failing alike will use up its tries. Each repeat counts for as much
+// as that kind of failure is rare among other jobs.
 func (m *Monitor) hopeless(n *node) float64 {
 	if _, waits := m.retrying[n]; !waits || n.program == nil {
 		return 0
 	}
 	alike := m.endings[n.streak.ending] - n.streak.length
-	rate := shrunk(tally{m.ended() - n.streak.length - alike, alike}, 0.1, 5)
-	odds := K["stuck"]
-	if n.streak.ending.stage == "held" {
-		odds = K["held"]
+	rate := m.rateElsewhere(n.program, tally{m.ended() - n.streak.length - alike, alike})
+	odds := failedJobOdds
+	if n.streak.ending.stage == workflow.StageHeld {
+		odds = heldJobOdds
 	}
-	for _, v := range m.recent {
-		if v.failed && v.ending == n.streak.ending {
-			alike++
-		}
-	}
-	odds *= math.Pow(rate, -float64(n.streak.repeats))
+	// Among many failures, some node repeats by chance.
+	odds *= math.Pow(rate, -float64(n.streak.repeats)) / max(float64(alike)/poolParts, 1)
 	return 1 - 1/(1+odds)
 }

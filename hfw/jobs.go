@@ -73,8 +73,6 @@ const (
 	byProgram basis = iota
 	byHost
 	byPair
-	byNode
-	byStreak
 )
 
 func (m *Monitor) risk(a *attempt) (float64, basis) {
@@ -82,7 +80,7 @@ func (m *Monitor) risk(a *attempt) (float64, basis) {
 	if p == nil {
 		return 0, byProgram
 	}
-	var here, host record
+	var here, host tally
 	if name := a.place(); name != "" && m.hosts[name] != nil {
 		host = *m.hosts[name]
 		if r := m.pairs[pair{p, name}]; r != nil {
@@ -90,14 +88,14 @@ func (m *Monitor) risk(a *attempt) (float64, basis) {
 		}
 	}
 	usual := min(shrunk(m.tally, 0, 1), 0.2)
-	risk, why := shrunk(p.tally.without(here.tally), usual, 1), byProgram
-	if onHost := shrunk(host.tally.without(here.tally), usual, 1); onHost > risk {
+	risk, why := shrunk(p.tally.without(here), usual, 1), byProgram
+	if onHost := shrunk(host.without(here), usual, 1); onHost > risk {
 		risk, why = onHost, byHost
 	}
 	if risk <= Likely {
 		why = byPair
 	}
-	risk = shrunk(here.tally, risk, 1)
+	risk = shrunk(here, risk, 1)
 	return risk, why
 }
 

@@ -116,7 +116,7 @@ func (m *Monitor) reconsider(at time.Time) {
 	age := at.Sub(m.start)
 	classed := m.failures >= classifyFromFailure && m.profile.isHFW(m.features(age))
 	m.inHFW.update(classed, !classed, at, age)
-	m.outlook = m.forecast(at)
+	m.outlook = m.forecast()
 	m.atRisk.update(m.outlook.alarming(m.profile.Sensitivity, m.inHFW.on), m.outlook.score < allClear, at, age)
 }
 

@@ -101,6 +101,9 @@ func (m *Monitor) followAttempt(a *attempt, step workflow.Step) {
 		if step.Kind == workflow.AttemptStarted {
 			a.started, a.host = step.At, step.Host
 			a.node.running++
+			if a.node.program != nil {
+				m.recordsOf(a.node.program, a.host)
+			}
 		}
 	})
 	m.timeAttempt(a)

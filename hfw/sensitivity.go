@@ -1,5 +1,7 @@
 package hfw
 
+import "math"
+
 // Sensitivity is how readily a run is flagged before its failure is certain.
 type Sensitivity string
 
@@ -15,16 +17,16 @@ var sensitivities = []Sensitivity{Eager, Balanced, Strict, Certain}
 
 // dial is what a sensitivity does, and what may be expected of it.
 type dial struct {
-	threshold float64 // of the forecast's score
+	odds float64 // of failure, by the forecast, at which a run is flagged
 	// The mean efficiency and the false-alarm rate on the recorded runs, roughly.
 	efficiency, falseAlarms float64
 }
 
 var dials = map[Sensitivity]dial{
-	Eager:    {threshold: 0.7, efficiency: 0.52, falseAlarms: 0.2},
-	Balanced: {threshold: 0.9, efficiency: 0.43, falseAlarms: 0.05},
-	Strict:   {threshold: 0.99, efficiency: 0.35, falseAlarms: 0.02},
-	Certain:  {threshold: 2, efficiency: 0.23},
+	Eager:    {odds: 2, efficiency: 0.52, falseAlarms: 0.2},
+	Balanced: {odds: 4, efficiency: 0.46, falseAlarms: 0.06},
+	Strict:   {odds: 19, efficiency: 0.37, falseAlarms: 0.02},
+	Certain:  {odds: math.Inf(1), efficiency: 0.23},
 }
 
 // priorRuns is how many runs of each outcome the expected figures count for, so that a few runs cannot swing the
