@@ -13,7 +13,7 @@ import (
 type TrainOptions struct {
 	// FalseAlarmCost is what flagging a run that succeeds costs, in whole runs' worth of time saved.
 	FalseAlarmCost float64
-	// HistorySize is the most runs that the model keeps, from 1 to MaxHistory.
+	// HistorySize is the most runs that the model keeps, from 1 to 5,000.
 	HistorySize int
 	// GeneralOnly learns nothing that is particular to an application.
 	GeneralOnly bool
@@ -21,20 +21,28 @@ type TrainOptions struct {
 	Background []Lesson
 }
 
-// MaxHistory bounds a model's size, to some 25 MB.
-const MaxHistory = 5000
+// Check returns an error if an option is out of range.
+func (o TrainOptions) Check() error {
+	if !(o.FalseAlarmCost >= 0) || math.IsInf(o.FalseAlarmCost, 0) {
+		return fmt.Errorf("the cost of a false alarm is %v; it must be 0 or more", o.FalseAlarmCost)
+	}
+	if o.HistorySize < 1 || o.HistorySize > maxHistory {
+		return fmt.Errorf("the size of the history is %d; it must be from 1 to %d", o.HistorySize, maxHistory)
+	}
+	return nil
+}
+
+// maxHistory bounds a model's size, to some 25 MB.
+const maxHistory = 5000
 
 // enoughRuns of each outcome must have had failures before k-means or the reward can tell them apart.
-const enoughRuns = 5
+const enoughRuns = 10
 
 // Train returns the model that the lessons teach. Their order makes no difference, but that the last of those with
 // the same ID is the one that counts.
 func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
-	if !(o.FalseAlarmCost >= 0) || math.IsInf(o.FalseAlarmCost, 0) {
-		return nil, fmt.Errorf("the cost of a false alarm is %v; it must be 0 or more", o.FalseAlarmCost)
-	}
-	if o.HistorySize < 1 || o.HistorySize > MaxHistory {
-		return nil, fmt.Errorf("the size of the history is %d; it must be from 1 to %d", o.HistorySize, MaxHistory)
+	if err := o.Check(); err != nil {
+		return nil, err
 	}
 	history := reservoir(distinct(lessons), o.HistorySize)
 	file := modelFile{Format: modelFormat, Version: modelVersion, History: history, Applications: map[string]*profile{}}

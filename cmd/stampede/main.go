@@ -11,6 +11,8 @@ type commands struct {
 	Diagnose diagnoseCommand `cmd:"" help:"Say how a run stands, what is to blame and what to do."`
 	Exclude  excludeCommand  `cmd:"" help:"Keep a workflow's jobs off bad hosts."`
 	Restart  restartCommand  `cmd:"" help:"Stop a workflow and submit it again from its rescue DAG."`
+	Backtest backtestCommand `cmd:"" help:"Score the warnings that past runs would have had."`
+	Train    trainCommand    `cmd:"" help:"Learn a model from past runs."`
 	Watch    watchCommand    `cmd:"" help:"Follow a workflow until it ends, and act on it if told to."`
 }
 

@@ -1,7 +1,8 @@
-// Package modelfile gives every program the same --model flag.
+// Package modelfile reads and writes model files, and gives every program the same --model flag.
 package modelfile
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"stampede/hfw"
@@ -32,4 +33,26 @@ func Read(path string) (*hfw.Model, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return model, nil
+}
+
+// Write puts a model in a file, in one step. It replaces nothing but an earlier model or an empty file.
+func Write(path string, model *hfw.Model) error {
+	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+		if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file; name a file for the model", path)
+		}
+		if _, err := Read(path); err != nil {
+			return fmt.Errorf("will not overwrite %w; remove it or name another file", err)
+		}
+	}
+	draft := fmt.Sprintf("%s.%d.draft", path, os.Getpid())
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return fmt.Errorf("writing the model: %w", err)
+	}
+	defer os.Remove(draft)
+	if err := errors.Join(model.Write(file), file.Sync(), file.Close()); err != nil {
+		return fmt.Errorf("writing the model: %w", err)
+	}
+	return os.Rename(draft, path)
 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"stampede/hfw"
+	"stampede/internal/cli"
+	"stampede/internal/modelfile"
+	"stampede/internal/words"
+	"stampede/workflow"
+	"text/tabwriter"
+)
+
+type trainCommand struct {
+	Output      string `short:"o" default:"stampede-model.json" placeholder:"FILE" help:"Where to write the model (${default})."`
+	From        string `placeholder:"FILE" help:"Add to the history of this model."`
+	GeneralOnly bool   `help:"Learn nothing that is particular to an application, such as its run times."`
+	pastRuns
+}
+
+func (*trainCommand) Help() string {
+	return `It learns from the first execution of each run that succeeded or failed. Other commands use the model when
+it is named by --model or STAMPEDE_MODEL.
+
+Examples:
+
+    stampede train -o model.json ~/runs
+    stampede train -o model.json --from model.json ~/runs/this-week
+    stampede train --false-alarm-cost 5 --archive sqlite:///runs.db`
+}
+
+func (c *trainCommand) Run(ctx context.Context) error {
+	var lessons []hfw.Lesson
+	if c.From != "" {
+		earlier, err := modelfile.Read(c.From)
+		if err != nil {
+			return err
+		}
+		lessons = earlier.History()
+	}
+	unfinished := 0
+	err := c.each(ctx, func(run *workflow.Run) error {
+		if lesson, ended := hfw.Study(run); ended {
+			lessons = append(lessons, lesson)
+		} else {
+			unfinished++
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("no model was written: %w", err)
+	}
+	if len(lessons) == 0 {
+		return errors.New("none of the runs has succeeded or failed yet; a model is learnt from runs that have ended")
+	}
+	options := c.training()
+	options.GeneralOnly = c.GeneralOnly
+	model, err := hfw.Train(lessons, options)
+	if err != nil {
+		return err
+	}
+	if err := modelfile.Write(c.Output, model); err != nil {
+		return err
+	}
+	return c.describe(model, unfinished)
+}
+
+func (c *trainCommand) describe(model *hfw.Model, unfinished int) error {
+	history, runs := model.History(), map[string]int{}
+	for _, lesson := range history {
+		runs[lesson.Application()]++
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "Wrote the model %s to %s. It rests on %s.", model.Name(), c.Output, words.Count(len(history), "run"))
+	if unfinished > 0 {
+		fmt.Fprintf(table, " Left out as unfinished or removed: %d.", unfinished)
+	}
+	fmt.Fprint(table, "\n\napplication\truns\tprograms timed\tsensitivity\n")
+	for _, name := range slices.Sorted(maps.Keys(runs)) {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", cli.Plain(name), runs[name], len(model.RunTimes(name)), model.Sensitivity(name))
+	}
+	fmt.Fprintf(table, "any other\t\t\t%s\n", model.Sensitivity(""))
+	return table.Flush()
+}
