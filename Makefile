@@ -1,10 +1,12 @@
+PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-LDFLAGS = -X stampede/internal/cli.Version=$(VERSION)
-RECORDED = $$(go run ./internal/recorded/unpack)
+LDFLAGS = -s -w -X stampede/internal/cli.Version=$(VERSION)
+PROGRAMS = monitord stampede stampede-api
+TAGS = services,condor,browser
 
 export CGO_ENABLED = 0
 
-.PHONY: build test lint demo model test-services test-condor test-browser
+.PHONY: build demo install dist test test-services test-condor test-browser lint bench model notices clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -12,6 +14,14 @@ build:
 demo: build
 	rm -rf .cache/demo
 	bin/stampede-api --archive sqlite:///.cache/demo/archive.db --watch testdata/dagman-logs
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/share/doc/stampede'
+	install -m 755 $(addprefix bin/,$(PROGRAMS)) '$(DESTDIR)$(PREFIX)/bin'
+	cp -R README.md LICENSE NOTICES docs '$(DESTDIR)$(PREFIX)/share/doc/stampede'
+
+dist:
+	scripts/dist '$(VERSION)' '$(LDFLAGS)'
 
 test:
 	go test ./...
@@ -25,9 +35,19 @@ test-condor:
 test-browser:
 	go test -tags browser -count=1 -p 1 $$(scripts/packages-tagged browser)
 
-TAGS = services,condor,browser
-
 lint:
 	@unformatted=$$(gofmt -l .) && { test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
 	go vet -tags $(TAGS) ./...
 	go tool -modfile tools/go.mod staticcheck -tags $(TAGS) ./...
+
+bench: build
+	go run ./internal/bench $(BENCH)
+
+model:
+	scripts/build-model
+
+notices:
+	scripts/notices > NOTICES
+
+clean:
+	rm -rf bin dist .cache

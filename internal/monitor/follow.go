@@ -68,6 +68,7 @@ type follower struct {
 	courier  *courier
 	finders  []*ingest.Finder
 	onlyLogs bool
+	awaiting bool // a path was not there at the last search
 	findAt   time.Time
 	runs     map[string]*followed
 
@@ -114,22 +115,15 @@ func (f *follower) round(ctx context.Context) (finished bool) {
 			ended++
 		}
 	}
-	return f.onlyLogs && ended == len(f.runs) && !f.awaitsLog()
-}
-
-func (f *follower) awaitsLog() bool {
-	for _, finder := range f.finders {
-		if _, err := finder.Logs(); err != nil {
-			return true
-		}
-	}
-	return false
+	return f.onlyLogs && ended == len(f.runs) && !f.awaiting
 }
 
 func (f *follower) find() {
 	present := make(map[string]bool, len(f.runs))
+	f.awaiting = false
 	for _, finder := range f.finders {
-		logs, _ := finder.Logs() // a path that has gone may come back
+		logs, err := finder.Logs()
+		f.awaiting = f.awaiting || err != nil
 		for _, log := range logs {
 			if present[log] = true; f.runs[log] == nil {
 				f.runs[log] = &followed{log: log}

@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"stampede/ingest"
@@ -51,7 +50,7 @@ func Replay(ctx context.Context, paths []string, dest Destination, options Optio
 		failures = append(failures, err)
 	}
 	if err := c.close(); ctx.Err() != nil {
-		return fmt.Errorf("interrupted; run the same command again to go on from here")
+		return errors.New("interrupted; run the same command again to go on from here")
 	} else if err != nil {
 		return err
 	}
