@@ -28,6 +28,7 @@ type replay struct {
 	application string
 	cursor      *workflow.Cursor
 	monitor     *hfw.Monitor
+	tracker     *rootcause.Tracker
 	trees       trees
 	attempts    AttemptCounts
 	wrappers    map[*workflow.Attempt]bool // they ran a sub-workflow, and only repeat what its attempts say
@@ -49,6 +50,7 @@ func (a *Analysis) catchUp() {
 			application: application,
 			cursor:      workflow.NewCursor(a.run),
 			monitor:     hfw.NewMonitor(a.run, a.model),
+			tracker:     rootcause.NewTracker(rootcause.Options{RunTimes: a.model.RunTimes(application)}),
 			wrappers:    map[*workflow.Attempt]bool{},
 			passed:      map[string]bool{},
 		}
@@ -67,6 +69,7 @@ func (a *Analysis) observe(step workflow.Step) {
 	case step.Kind == workflow.AttemptEnded && !a.wrappers[step.Attempt]:
 		a.count(step.Attempt)
 	}
+	a.tracker.Observe(step)
 	wasFlagged := a.monitor.Flagged()
 	if a.monitor.Observe(step); a.monitor.Flagged() && !wasFlagged {
 		a.trees.flag()
@@ -95,7 +98,7 @@ func (a *Analysis) Report(now time.Time) *Report {
 	report := &Report{
 		Summary:      a.summary(assessment),
 		Executions:   a.executions(assessment.Marks),
-		Findings:     rootcause.Findings{Causes: []rootcause.Cause{}, Hosts: []rootcause.Host{}, Signatures: []rootcause.Signature{}},
+		Findings:     a.tracker.Findings(),
 		Tree:         a.trees.current(a.run.Status().Ended()),
 		TreeAtFlag:   a.trees.atFlag(),
 		JobsAtRisk:   a.jobsAtRisk(),
@@ -137,7 +140,7 @@ func (r *Report) adopt(child *Report) {
 // CauseOf returns the kind of cause that explains a failed attempt of the run or of a sub-workflow.
 func (a *Analysis) CauseOf(attempt *workflow.Attempt) rootcause.Kind {
 	a.catchUp()
-	return rootcause.KindScattered
+	return a.tracker.CauseOf(attempt)
 }
 
 // StallsAt returns when the run turns, or turned, stalled if nothing more is logged. It is zero if it cannot.

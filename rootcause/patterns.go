@@ -1,0 +1,304 @@
+package rootcause
+
+import (
+	"math"
+	"slices"
+)
+
+// A pattern is a set of trials that fail far more than the rest: a program, a window of time, long waits, or single
+// jobs. They compete for the failures, which is how an outage is told from a program that was broken at the time.
+type pattern struct {
+	kind     Kind
+	stratum  int32   // for a job name, or single jobs
+	from, to int32   // for an outage: trials
+	wait     float32 // for a delay
+	units    []unitState
+
+	inside, outside           tally
+	endedInside, endedOutside tally   // without the running trials, for people to read
+	merit                     float64 // the log likelihood that it gains, less the log of the number of such patterns
+}
+
+func (p *pattern) covers(number int32, t *trial) bool {
+	switch p.kind {
+	case KindJobName:
+		return t.stratum == p.stratum
+	case KindOutage:
+		return p.from <= number && number <= p.to
+	case KindDelay:
+		return t.delay >= p.wait
+	}
+	return t.stratum == p.stratum && int(t.unit) < len(p.units) && p.units[t.unit].isStuck()
+}
+
+func (u unitState) isStuck() bool { return u.failures >= 2 && !u.passed }
+
+const (
+	// mostScattered is the highest failure rate that is put down to bad luck. Without it a program that always fails
+	// would be no pattern if nothing else had run.
+	mostScattered = 0.25
+	leastMerit    = 3  // about 20 to 1
+	mostPatterns  = 20 // which bounds the work and the report
+)
+
+// search holds the trials that no cause explains yet. Running ones count as passes, since failures end sooner.
+type search struct {
+	*survey
+	pool []int32
+	all  tally
+}
+
+func (s *search) failed(number int32) bool { return s.resultOf(&s.trials[number]) == failed }
+
+func (s *survey) findPatterns() {
+	rest := &search{survey: s}
+	for i := range int32(s.mark.trials) {
+		t := &s.trials[i]
+		if a := s.accused[s.hostOf(t)]; s.resultOf(t) != void && (a == nil || !a.covers(i, t.job.Name)) {
+			rest.pool = append(rest.pool, i)
+			rest.all.add(rest.failed(i))
+		}
+	}
+	for len(s.patterns) < mostPatterns && rest.all.events > 0 {
+		best := &pattern{merit: leastMerit}
+		for _, p := range append(rest.programs(), rest.outage(), rest.delay()) {
+			if p != nil && p.merit > best.merit {
+				best = p
+			}
+		}
+		if best.kind == "" {
+			break
+		}
+		s.patterns = append(s.patterns, best)
+		rest.remove(best)
+	}
+	rest.findStuck()
+}
+
+func (s *search) remove(p *pattern) {
+	s.pool = slices.DeleteFunc(s.pool, func(number int32) bool {
+		t := &s.trials[number]
+		covered := p.covers(number, t)
+		if covered && p.kind == KindJob {
+			s.stuck[t.unit] = true
+		}
+		switch how := s.resultOf(t); {
+		case how != passed && how != failed:
+		case covered:
+			p.endedInside.add(how == failed)
+		default:
+			p.endedOutside.add(how == failed)
+		}
+		return covered
+	})
+	s.all = s.all.minus(p.inside)
+}
+
+// weigh gives a pattern its merit. It was the best of so many, as a log. It returns nil if the pattern is too weak.
+func (s *search) weigh(p pattern, inside tally, tries float64) *pattern {
+	p.inside, p.outside = inside, s.all.minus(inside)
+	background := min(p.outside.rate(), mostScattered)
+	if p.outside.n == 0 {
+		background = mostScattered
+	}
+	if inside.events == 0 || inside.rate() < leastRatio*background {
+		return nil
+	}
+	p.merit = inside.logLikelihood(inside.rate()) + p.outside.logLikelihood(background) -
+		s.all.logLikelihood(min(s.all.rate(), mostScattered)) - tries
+	return &p
+}
+
+// programs returns, for each job name, the pattern that it is broken and the pattern that some of its jobs are.
+func (s *search) programs() []*pattern {
+	type program struct {
+		all, stuck                          tally
+		units, failing, stuckUnits, passing int
+	}
+	programs, present := make([]program, len(s.strata.keys)), 0
+	seen := make([]bool, len(s.units))
+	for _, number := range s.pool {
+		t := &s.trials[number]
+		p, unit := &programs[t.stratum], s.units[t.unit]
+		if p.all.add(s.failed(number)); p.all.n == 1 {
+			present++
+		}
+		if unit.isStuck() {
+			p.stuck.add(s.failed(number))
+		}
+		if !seen[t.unit] {
+			seen[t.unit] = true
+			p.units++
+			p.failing += count(unit.failures > 0)
+			p.stuckUnits += count(unit.isStuck())
+			p.passing += count(unit.passed)
+		}
+	}
+	var found []*pattern
+	for i, p := range programs {
+		if p.failing >= fewestNodes || p.failing == 2 && p.passing == 0 {
+			found = append(found, s.weigh(pattern{kind: KindJobName, stratum: int32(i)}, p.all, logOf(present)))
+		}
+		if p.stuckUnits > 0 && p.passing >= p.stuckUnits {
+			tries := logOf(present) + logOf(p.units) + logChoose(p.units, p.stuckUnits)
+			found = append(found, s.weigh(pattern{kind: KindJob, stratum: int32(i), units: s.units}, p.stuck, tries))
+		}
+	}
+	return found
+}
+
+func count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// outageRate is the failure rate that the search for a window expects inside it.
+const outageRate = 0.75
+
+// outage returns the run of consecutive starts that looks most like one.
+func (s *search) outage() *pattern {
+	background := min(s.all.rate(), mostScattered)
+	forFailure, forPass := math.Log(outageRate/background), math.Log((1-outageRate)/(1-background))
+	var from, to, start int
+	var sum, best float64
+	for i, number := range s.pool {
+		if sum <= 0 {
+			sum, start = 0, i
+		}
+		if !s.failed(number) {
+			sum += forPass
+		} else if sum += forFailure; sum > best {
+			best, from, to = sum, start, i+1
+		}
+	}
+	var inside tally
+	for _, number := range s.pool[from:to] {
+		inside.add(s.failed(number))
+	}
+	if inside.rate() < most || !s.cutsAcrossPrograms(from, to) {
+		return nil
+	}
+	p := pattern{kind: KindOutage, from: s.pool[from], to: s.pool[to-1]}
+	if !slices.ContainsFunc(s.pool[to:], func(number int32) bool { return s.resultOf(&s.trials[number]) == passed }) {
+		p.to = math.MaxInt32 // it goes on
+		inside.n = len(s.pool) - from
+		for _, number := range s.pool[to:] {
+			inside.events += count(s.failed(number))
+		}
+	}
+	return s.weigh(p, inside, logChoose(len(s.pool)+1, 2))
+}
+
+// cutsAcrossPrograms reports whether a window is more than the time at which a broken program ran: programs that work
+// outside it fail inside, or several programs fail in the same way while something works outside.
+func (s *search) cutsAcrossPrograms(from, to int) bool {
+	works := map[int32]bool{}
+	for i, number := range s.pool {
+		if t := &s.trials[number]; (i < from || i >= to) && s.resultOf(t) == passed {
+			works[t.stratum] = true
+		}
+	}
+	sound, units := map[int32]bool{}, map[int32]bool{}
+	alike, programs := map[[2]int32]int{}, map[int32]int{}
+	several := false
+	for _, number := range s.pool[from:to] {
+		t := &s.trials[number]
+		if !s.failed(number) {
+			continue
+		}
+		if units[t.unit] = true; works[t.stratum] {
+			sound[t.unit] = true
+		}
+		key := [2]int32{t.status, t.stratum}
+		if alike[key]++; alike[key] == 2 {
+			programs[t.status]++
+			several = several || programs[t.status] >= 2
+		}
+		if len(sound) >= fewestNodes || several && len(works) > 0 && len(units) >= fewestNodes {
+			return true
+		}
+	}
+	return false
+}
+
+// stepsPerDoubling is how finely waits are told apart.
+const stepsPerDoubling = 8
+
+// delay returns the wait from which on jobs fail most clearly.
+func (s *search) delay() *pattern {
+	type band struct {
+		tally
+		shortest float32
+	}
+	var bands []band
+	used := 0
+	for _, number := range s.pool {
+		if delay := s.trials[number].delay; delay >= 0 {
+			i := int(stepsPerDoubling * math.Log2(1+float64(delay)))
+			bands = append(bands, make([]band, max(i+1-len(bands), 0))...)
+			if b := &bands[i]; b.n == 0 || delay < b.shortest {
+				b.shortest, used = delay, used+count(b.n == 0)
+			}
+			bands[i].add(s.failed(number))
+		}
+	}
+	var best *pattern
+	var inside tally
+	for _, b := range slices.Backward(bands) {
+		inside = inside.plus(b.tally)
+		p := s.weigh(pattern{kind: KindDelay, wait: b.shortest}, inside, logOf(used))
+		if b.n > 0 && p != nil && (best == nil || p.merit > best.merit) {
+			best = p
+		}
+	}
+	if best == nil || best.merit <= leastMerit || !s.holdsWithinWindows(best) {
+		return nil
+	}
+	return best
+}
+
+// A run is cut into at most this many windows of time, of at least so many starts.
+const mostWindows, fewestStarts = 100, 25
+
+// holdsWithinWindows tests a delay among jobs of one name that started at about the same time. Waits grow and shrink
+// with the stages of a run, so without this they take the blame for outages and broken programs.
+func (s *search) holdsWithinWindows(p *pattern) bool {
+	var cells index[[2]int32]
+	var strata []contrast
+	size := max(len(s.pool)/mostWindows, fewestStarts)
+	for i, number := range s.pool {
+		t := &s.trials[number]
+		cell := cells.number([2]int32{t.stratum, int32(i / size)})
+		if int(cell) == len(strata) {
+			strata = append(strata, contrast{})
+		}
+		if strata[cell].whole.add(s.failed(number)); p.covers(number, t) {
+			strata[cell].part.add(s.failed(number))
+		}
+	}
+	return logTail(strata) <= math.Log(suspectLevel)
+}
+
+// fewStuck is the number of failed nodes up to which each is named as a cause, whether or not chance could explain it.
+const fewStuck = 5
+
+// findStuck marks the nodes that no pattern explains and that failed for good, unless there are so many that bad luck
+// is the better account of them.
+func (s *search) findStuck() {
+	units := map[int32]bool{}
+	for _, index := range s.exhausted[:s.mark.exhausted] {
+		if number := s.failures[index].trial; number != none {
+			if _, unexplained := slices.BinarySearch(s.pool, number); unexplained {
+				units[s.trials[number].unit] = true
+			}
+		}
+	}
+	for unit := range units {
+		byChance := float64(len(s.pool)) * math.Pow(s.all.rate(), float64(s.units[unit].failures))
+		if len(units) <= fewStuck || byChance <= suspectLevel {
+			s.stuck[unit] = true
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package rootcause
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"stampede/workflow"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// signalNames are Linux's, whatever machine reads the logs.
+var signalNames = map[int]string{1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE",
+	9: "SIGKILL", 11: "SIGSEGV", 13: "SIGPIPE", 14: "SIGALRM", 15: "SIGTERM", 24: "SIGXCPU", 25: "SIGXFSZ"}
+
+// Status says how an attempt that did not succeed ended, such as "exit 127", "signal 11 (SIGSEGV)" or "held (code 34)".
+func Status(a *workflow.Attempt) string {
+	how := "failed"
+	switch {
+	case a.Stage == workflow.StageSubmit:
+		return "submit failed"
+	case a.Stage == workflow.StageHeld:
+		return holdStatus(a.Hold)
+	case a.Signal != 0 && signalNames[a.Signal] != "":
+		how = fmt.Sprintf("signal %d (%s)", a.Signal, signalNames[a.Signal])
+	case a.Signal != 0:
+		how = "signal " + strconv.Itoa(a.Signal)
+	case a.ExitCode != nil:
+		how = "exit " + strconv.Itoa(*a.ExitCode)
+	case a.RemovedBy != "":
+		return "removed by " + a.RemovedBy
+	}
+	if a.Stage == workflow.StagePre || a.Stage == workflow.StagePost {
+		return strings.ToUpper(string(a.Stage)) + " script " + how
+	}
+	return how
+}
+
+func holdStatus(hold *workflow.Hold) string {
+	if hold == nil || hold.Code == 0 {
+		return "held"
+	}
+	return fmt.Sprintf("held (code %d)", hold.Code)
+}
+
+// A held attempt may not have ended, so these read its hold alone.
+
+func (f *failure) status() string {
+	if f.hold != nil {
+		return holdStatus(f.hold)
+	}
+	return Status(f.attempt)
+}
+
+func (f *failure) text() string {
+	if f.hold != nil {
+		return f.hold.Reason
+	}
+	return cmp.Or(f.attempt.ErrorText, f.attempt.Reason)
+}
+
+func (f *failure) example() Example {
+	job := f.attempt.Job
+	example := Example{Workflow: job.Run.ID, Node: job.Node, Host: f.host, Status: f.status(), Text: errorLine(f.text())}
+	if f.hold == nil {
+		example.File = f.attempt.ErrorFile
+	}
+	return example
+}
+
+// Words that mark the line of some output that says what went wrong, the surest first.
+var telling = [][]string{
+	{"error", "exception", "fatal", "assert", "cannot", "can't", "denied", "not found", "no such", "segmentation", "refused"},
+	{"fail", "unable", "killed", "abort", "timed out", "invalid"},
+}
+
+// errorLine returns the last line that tells of an error, or else the last that has a letter.
+func errorLine(text string) string {
+	best, bestRank := "", len(telling)+1
+	for line := range strings.Lines(text) {
+		if !strings.ContainsFunc(line, unicode.IsLetter) {
+			continue
+		}
+		lower := strings.ToLower(line)
+		rank := slices.IndexFunc(telling, func(marks []string) bool {
+			return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
+		})
+		if rank < 0 || strings.Contains(lower, "warning") {
+			rank = len(telling)
+		}
+		if rank <= bestRank {
+			best, bestRank = line, rank
+		}
+	}
+	return strings.TrimSpace(best)
+}
+
+// longestLine bounds, in bytes, the text that goes into a pattern or a sentence.
+const longestLine = 300
+
+func clip(line string) string {
+	if len(line) <= longestLine {
+		return line
+	}
+	return strings.ToValidUTF8(line[:longestLine], "") + "..."
+}
+
+var (
+	token  = regexp.MustCompile(`[^\s'"()<>\[\]{},;=:` + "`]+")
+	number = regexp.MustCompile(`\d+(\.\d+)*`)
+	serial = regexp.MustCompile(`\pL.*\d{3}|\d{3}.*\pL|^(0x)?[[:xdigit:]-]{8,}$|_\d+(\.|$)`)
+)
+
+// mask hides what differs between two cases of one error: paths, numbers, names with a serial number, hosts, and the
+// job's own name.
+func mask(line, jobName string) string {
+	return clip(token.ReplaceAllStringFunc(line[:min(len(line), 4*longestLine)], func(word string) string {
+		switch {
+		case word == jobName:
+			return "<job>"
+		case strings.HasPrefix(word, "/") || strings.Count(word, "/") > 1 || strings.Contains(word, "/") && strings.Contains(word, "."):
+			return "<path>"
+		case strings.Contains(word, "@"):
+			return "<host>"
+		case !strings.ContainsAny(word, "0123456789"):
+			return word
+		case serial.MatchString(word):
+			return "<name>"
+		}
+		return number.ReplaceAllString(word, "#")
+	}))
+}
+
+const (
+	mostSignatures = 20   // in a report
+	mostTracked    = 1000 // after which new patterns are told apart by their status alone
+)
+
+type signatureBook struct {
+	index[[2]string]
+	entries []*signatureEntry
+}
+
+type signatureEntry struct {
+	Signature
+	names map[string]int
+	hosts map[string]bool
+}
+
+func (b *signatureBook) add(f *failure, wasted time.Duration) {
+	example := f.example()
+	key := [2]string{example.Status, mask(example.Text, f.attempt.Job.Name)}
+	if _, known := b.numbers[key]; !known && len(b.entries) >= mostTracked {
+		key[1] = "(various)"
+	}
+	i := int(b.number(key))
+	if i == len(b.entries) {
+		b.entries = append(b.entries, &signatureEntry{Signature{Status: key[0], Pattern: key[1], First: f.at, Example: example},
+			map[string]int{}, map[string]bool{}})
+	}
+	entry := b.entries[i]
+	entry.Failures, entry.Last = entry.Failures+1, f.at
+	entry.CoreHours += wasted.Hours() * float64(f.attempt.Cores)
+	entry.names[f.attempt.Job.Name]++
+	if f.host != "" {
+		entry.hosts[f.host] = true
+	}
+}
+
+func (b *signatureBook) commonest() []Signature {
+	entries := slices.Clone(b.entries)
+	slices.SortStableFunc(entries, func(x, y *signatureEntry) int { return y.Failures - x.Failures })
+	signatures := make([]Signature, min(len(entries), mostSignatures))
+	for i := range signatures {
+		signatures[i] = entries[i].Signature
+		signatures[i].JobNames, signatures[i].HostCount = commonest(entries[i].names), len(entries[i].hosts)
+	}
+	return signatures
+}
