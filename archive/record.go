@@ -120,7 +120,7 @@ func (w *encoder) word(word string) {
 }
 
 func decodeBatch(batch []byte, workflowID string, visit func(*netlogger.Event) error) error {
-	if len(batch) == 0 || batch[0] != recordFormat {
+	if len(batch) < 2 || batch[0] != recordFormat {
 		return fmt.Errorf("%w, or in the format of a newer release", errDamaged)
 	}
 	data, err := decompressor().DecodeAll(batch[1:], nil)

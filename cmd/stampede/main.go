@@ -14,6 +14,7 @@ type commands struct {
 	Backtest backtestCommand `cmd:"" help:"Score the warnings that past runs would have had."`
 	Train    trainCommand    `cmd:"" help:"Learn a model from past runs."`
 	Watch    watchCommand    `cmd:"" help:"Follow a workflow until it ends, and act on it if told to."`
+	Archive  archiveCommand  `cmd:"" help:"Copy or prune an archive."`
 }
 
 const description = `Says whether a DAGMan or Pegasus workflow will finish, what is to blame, and what to do.`
