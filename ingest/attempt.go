@@ -16,12 +16,15 @@ type attempt struct {
 	job     condor.JobID
 	schedID string
 	states  int
+	child   *run // the sub-workflow that it runs
 
 	preStarted, postStarted time.Time
 	executed, terminated    time.Time // the latest start, and the end, by HTCondor's clock
 	heldAt                  time.Time
+	aborted, postEnded      time.Time
 	running, held           bool
 	host, address           string
+	named                   bool // HTCondor gave more than the address
 
 	ended     bool
 	endedAt   time.Time // by DAGMan's clock
@@ -63,6 +66,9 @@ func (r *run) beginTry(n *node) *attempt {
 
 func (r *run) startPre(n *node) {
 	a := r.beginTry(n)
+	if !a.preStarted.IsZero() {
+		return // it was deferred, or DAGMan has restarted
+	}
 	a.preStarted = r.now
 	n.plans++
 	r.emitState(a, events.PreStart, r.now, "try", strconv.Itoa(n.try), "cores", n.submit.cores, "site", n.submit.site)
@@ -78,14 +84,24 @@ func (r *run) endPre(n *node, exit dagmanlog.Exit) {
 		return
 	}
 	a.exit, a.stage = exit, "pre"
+	a.states-- // Pegasus numbers the two ends alike
 	r.end(a)
-	r.undecided = append(r.undecided, n) // a POST script may run all the same, or PRE_SKIP apply
+	if !r.alwaysPost || !n.hasPost() {
+		r.undecided = append(r.undecided, n) // the next line may say that PRE_SKIP applies
+	}
 }
 
+// skipAfterPre ends a node whose PRE script has returned its PRE_SKIP value, which is no failure.
 func (r *run) skipAfterPre(n *node) {
-	a := r.beginTry(n)
-	r.emitFor(a, events.Result, r.now, "outcome", "succeeded")
-	r.judge(n, dagmanlog.Exit{})
+	if len(n.procs) == 0 {
+		r.beginTry(n)
+	}
+	a := n.procs[0]
+	if a.exit, a.stage = (dagmanlog.Exit{}), ""; !a.ended {
+		r.end(a)
+	}
+	r.conclude(a, nil)
+	r.judge(n, a.exit)
 }
 
 func (r *run) startSubmit(n *node) { r.submitting, r.problem = r.beginTry(n), "" }
@@ -104,6 +120,17 @@ func (r *run) failSubmit(reason string) {
 	r.end(a)
 	r.conclude(a, nil)
 	n.procs = nil
+}
+
+// giveUpSubmit fails the node that was being submitted, whatever retries it has, unless it has a POST script to run.
+func (r *run) giveUpSubmit() {
+	if r.failSubmit(""); r.submitting == nil {
+		return
+	}
+	n := r.submitting.node
+	if n.retriesLeft, n.awaitsPost = 0, n.hasPost(); !n.awaitsPost {
+		r.setState(n, stateFailed)
+	}
 }
 
 func (r *run) end(a *attempt) {
@@ -131,7 +158,7 @@ func (r *run) leaveQueue(a *attempt) {
 	if n.unended--; a.exit.Failed() && n.failure == nil {
 		n.failure = &a.exit
 	}
-	hasNoPost := n.declared != nil && n.declared.Post == ""
+	hasNoPost := n.declared != nil && !n.hasPost()
 	if hasNoPost {
 		r.conclude(a, nil)
 	}
@@ -150,11 +177,18 @@ func (r *run) concludeWithoutPost(n *node) {
 		}
 		verdict = cmp.Or(verdict, a.exit)
 	}
+	ownFault := false
 	for _, a := range n.procs {
 		r.conclude(a, nil)
+		ownFault = ownFault || a.stage != ""
 	}
 	if n.failure != nil {
 		verdict = *n.failure
+	}
+	if r.bare != nil && verdict.Failed() && !ownFault { // with no DAGMan to call it failed, it was only removed
+		n.procs, n.failure = nil, nil
+		r.setState(n, stateWaiting)
+		return
 	}
 	r.judge(n, verdict)
 }

@@ -28,7 +28,8 @@ const batchGap = time.Minute
 var dagmanNames = map[eventlog.Code]string{
 	eventlog.Submit: "SUBMIT", eventlog.Execute: "EXECUTE", eventlog.Evicted: "JOB_EVICTED",
 	eventlog.Terminated: "JOB_TERMINATED", eventlog.ShadowException: "SHADOW_EXCEPTION", eventlog.Aborted: "JOB_ABORTED",
-	eventlog.Held: "JOB_HELD", eventlog.Released: "JOB_RELEASED", eventlog.ReconnectFailed: "JOB_RECONNECT_FAILED",
+	eventlog.PostTerminated: "POST_SCRIPT_TERMINATED",
+	eventlog.Held:           "JOB_HELD", eventlog.Released: "JOB_RELEASED", eventlog.ReconnectFailed: "JOB_RECONNECT_FAILED",
 }
 
 func (r *run) readBareLine(line tail.Line) {
@@ -37,7 +38,9 @@ func (r *run) readBareLine(line tail.Line) {
 		return
 	}
 	if r.moveTo(line); err != nil {
-		r.skip(r.logPath, line.Number, err.Error())
+		if r.planned {
+			r.skip(r.logPath, line.Number, err.Error())
+		}
 		return
 	}
 	if !r.planned {
@@ -52,17 +55,19 @@ func (r *run) readBareLine(line tail.Line) {
 	r.start("")
 	node := r.bareNode(record)
 	r.handleEvent(dagmanlog.Line{Kind: dagmanlog.Event, Node: node, ID: record.ID, Text: name})
-	switch record.Code {
+	switch n, exit := r.nodes[node], (dagmanlog.Exit{Code: record.ExitCode, Signal: record.Signal}); record.Code {
+	case eventlog.PostTerminated:
+		r.judge(n, exit) // its attempt has had a verdict already, since nothing told that a POST script would follow
 	case eventlog.Held:
 		r.handle(dagmanlog.Line{})
 	case eventlog.Terminated:
-		r.endProc(r.nodes[node], dagmanlog.Line{ID: record.ID, Exit: dagmanlog.Exit{Code: record.ExitCode, Signal: record.Signal}})
+		r.endProc(n, dagmanlog.Line{ID: record.ID, Exit: exit})
 	}
 }
 
 func (r *run) bareNode(record eventlog.Event) string {
 	b := r.bare
-	if name, known := b.nodes[record.ID]; known {
+	if name, known := b.nodes[record.ID]; known && record.Node == "" {
 		return name
 	}
 	if b.batch == "" || r.now.Sub(b.lastSubmit) > batchGap && record.ID.Proc == 0 {
@@ -88,9 +93,12 @@ func (r *run) finishBare(last tail.Line) {
 	if !r.started || len(r.queued) > 0 {
 		return
 	}
-	if r.done == len(r.order) {
+	switch {
+	case r.done == len(r.order):
 		r.exit(0)
-	} else {
-		r.exit(1)
+	case r.failedNodes() > 0:
+		r.exit(dagmanFailed)
+	default:
+		r.exit(dagmanRemoved)
 	}
 }

@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
+	"stampede/internal/condor/stamp"
 	"stampede/internal/condor/submit"
 	"stampede/internal/events"
 	"stampede/internal/runfs"
 	"strings"
+	"time"
 )
 
 // maxDepth bounds the nesting of sub-workflows. Real ones nest two or three deep.
@@ -22,7 +23,7 @@ func (n *node) plansSubworkflow() bool {
 func (n *node) startsChild() bool { return n.role() == "subdag" || n.plansSubworkflow() }
 
 // followChild links the sub-workflow that an attempt runs. Its log may not exist yet, so its ID comes from elsewhere.
-func (r *run) followChild(a *attempt) {
+func (r *run) followChild(a *attempt, at time.Time) {
 	n := a.node
 	if !n.startsChild() || n.declared == nil || n.declared.Noop {
 		return
@@ -31,8 +32,8 @@ func (r *run) followChild(a *attempt) {
 	if log == "" {
 		return
 	}
-	i := slices.IndexFunc(r.children, func(child *run) bool { return child.logPath == log })
-	if i < 0 {
+	child := r.childByLog[log]
+	if child == nil {
 		depth := 0
 		for ancestor := r; ancestor != nil; ancestor = ancestor.parent {
 			if depth++; ancestor.logPath == log || depth > maxDepth {
@@ -40,7 +41,7 @@ func (r *run) followChild(a *attempt) {
 				return
 			}
 		}
-		child := newRun(log, r.owner, r.options, r.out)
+		child = newRun(log, r.owner, r.options, r.out)
 		child.parent, child.rootID, child.id = r, r.rootID, derivedID(r.id, n.declared.Dir, n.declared.File)
 		if dump := readBraindump(log, r.owner); dump != nil {
 			child.id = dump["wf_uuid"]
@@ -48,11 +49,10 @@ func (r *run) followChild(a *attempt) {
 		if n.role() == "subdag" {
 			child.workDir = r.locate(inDir(n.declared.Dir, "."))
 		}
-		i, r.children = len(r.children), append(r.children, child)
+		r.childByLog[log], r.children = child, append(r.children, child)
 	}
-	child := r.children[i]
-	child.runBy = a
-	r.emitFor(a, events.MapSubworkflow, r.now, "subwf.id", child.id)
+	child.runBy, a.child = a, child
+	r.emitFor(a, events.MapSubworkflow, at, "subwf.id", child.id)
 }
 
 func (r *run) childLog(a *attempt) string {
@@ -78,30 +78,42 @@ func (r *run) childLog(a *attempt) string {
 	return ""
 }
 
-// catchUpChildren reads the logs of the sub-workflows whose jobs are in the queue, or have just left it.
+// catchUpChildren reads the logs of the sub-workflows whose jobs are in the queue.
 func (r *run) catchUpChildren() error {
 	for _, child := range r.children {
 		if child.runBy == nil {
 			continue
 		}
-		err := child.catchUp()
-		if r.out.err != nil || errors.Is(err, ErrReplaced) {
+		if err := r.catchUpChild(child); err != nil {
 			return err
-		}
-		if err != nil && !runfs.Missing(err) && !child.refused {
-			child.refused = true
-			r.skip(child.logPath, 0, err.Error())
-		}
-		if child.runBy.concluded {
-			child.runBy = nil
 		}
 	}
 	return nil
 }
 
-// catchUpWithChildren is catchUpChildren in the middle of a line, where an error has to wait for the line's end.
-func (r *run) catchUpWithChildren() {
-	if err := r.catchUpChildren(); err != nil {
-		r.out.err = err
+func (r *run) catchUpChild(child *run) error {
+	err := child.catchUp()
+	if r.out.err != nil || errors.Is(err, ErrReplaced) {
+		return err
 	}
+	isOver := child.runBy == nil || child.runBy.concluded
+	switch {
+	case err == nil, child.refused:
+	case !runfs.Missing(err):
+		child.refused = true
+		r.skip(child.logPath, 0, err.Error())
+	case isOver && !child.planned && readBraindump(child.logPath, r.owner) != nil:
+		child.planWithoutLog()
+	}
+	if isOver {
+		child.runBy = nil
+	}
+	return nil
+}
+
+// planWithoutLog describes a sub-workflow that Pegasus has planned and whose log is lost, so that its jobs count.
+func (r *run) planWithoutLog() {
+	r.plan(stamp.Stamp{Wall: r.parent.now, Absolute: true}, "")
+	r.describe("")
+	r.warn(r.logPath, 0, "This sub-workflow's log is missing, so what became of its jobs is unknown.")
 }

@@ -26,8 +26,8 @@ func (r *run) conclude(a *attempt, post *dagmanlog.Exit) {
 	case a.removedBy != "":
 		outcome = "cancelled"
 	}
-	if a.node.startsChild() {
-		r.catchUpWithChildren()
+	if a.child != nil {
+		r.out.fail(r.catchUpChild(a.child))
 	}
 	o := r.readOutput(a, outcome == "failed")
 	where := r.placeOf(a, &o)
@@ -56,9 +56,16 @@ func (r *run) placeOf(a *attempt, o *output) place {
 		first = o.Records[0]
 	}
 	p := place{host: a.host, address: cmp.Or(o.wrapper.Address, first.Address, a.address),
-		site: cmp.Or(first.Site, a.node.submit.site), user: first.User, dir: first.Dir}
-	if (p.host == "" || p.host == a.address) && !o.shared {
-		p.host = cmp.Or(r.hostNames.canonical(o.wrapper.Host), r.hostNames.canonical(first.Host), p.host)
+		site: cmp.Or(first.Site, a.node.submit.site), user: cmp.Or(first.User, r.dump["user"]),
+		dir: cmp.Or(first.Dir, r.dump["submit_dir"])}
+	var found string
+	if !o.shared {
+		found = cmp.Or(o.wrapper.Host, first.Host)
+	}
+	if a.address != "" && !a.named {
+		p.host = r.hosts.settle(a.address, found)
+	} else if p.host == "" {
+		p.host = r.hosts.canonical(found)
 	}
 	return p
 }
@@ -70,19 +77,24 @@ func (a *attempt) duration() string {
 	return wholeSeconds(a.terminated.Sub(a.executed))
 }
 
+// localDuration is Pegasus's measure, which runs on to a removal even if the job was held before.
+func (a *attempt) localDuration() string {
+	if a.executed.IsZero() || a.aborted.IsZero() {
+		return a.duration()
+	}
+	return wholeSeconds(a.aborted.Sub(a.executed))
+}
+
 func (r *run) reportInvocations(a *attempt, o *output, where place) {
-	at := cmp.Or(a.terminated, a.endedAt)
-	checksums, checksumSeconds := 0, 0.0
+	at := cmp.Or(a.aborted, a.terminated, a.endedAt)
 	for i := range o.Records {
 		record := &o.Records[i]
 		r.reportRecord(a, record, strconv.Itoa(i+1), at)
 		for _, file := range record.Files {
 			r.reportFile(file)
-			if seconds, err := strconv.ParseFloat(file.ChecksumSeconds, 64); err == nil {
-				checksums, checksumSeconds = checksums+1, checksumSeconds+seconds
-			}
 		}
-		r.emitFor(a, events.HostInfo, r.now, "hostname", cmp.Or(where.host, r.hostNames.canonical(record.Host), "unknown"),
+		r.reportPayloads(a, record.Payloads)
+		r.emitFor(a, events.HostInfo, r.now, "hostname", cmp.Or(where.host, r.hosts.canonical(record.Host), "unknown"),
 			"ip", cmp.Or(where.address, "unknown"), "site", cmp.Or(where.site, "unknown"),
 			"uname", strings.Trim(record.System+"-"+record.Release+"-"+record.Arch, "-"), "total_memory", nonZero(int(record.MemoryKB)))
 	}
@@ -93,17 +105,7 @@ func (r *run) reportInvocations(a *attempt, o *output, where place) {
 				"site", cmp.Or(where.site, "unknown"))
 		}
 	}
-	if checksums > 0 {
-		r.emitFor(a, events.IntegrityMetric, r.now, "type", "compute", "file_type", "output",
-			"count", strconv.Itoa(checksums), "duration", decimal(checksumSeconds))
-	}
-	if checks := o.Integrity; checks != nil {
-		r.emitFor(a, events.IntegrityMetric, r.now, "type", "check", "file_type", "input",
-			"count", strconv.Itoa(checks.Succeeded+checks.Failed), "duration", decimal(checks.Seconds))
-		if checks.Failed > 0 {
-			r.emitFor(a, events.Tag, r.now, "name", "int.error", "count", strconv.Itoa(checks.Failed))
-		}
-	}
+	r.reportIntegrity(a, o)
 }
 
 func (r *run) reportRecord(a *attempt, record *kickstart.Record, id string, at time.Time) {
@@ -113,6 +115,10 @@ func (r *run) reportRecord(a *attempt, record *kickstart.Record, id string, at t
 	}
 	if task == "null" {
 		task = ""
+	}
+	if !record.Start.IsZero() {
+		const longest = 1e9 // seconds, so that the sum is a time
+		at = began.Truncate(time.Second).Add(time.Duration(min(max(record.Seconds, 0), longest)) * time.Second)
 	}
 	r.emitFor(a, events.InvocationStart, began.Truncate(time.Second), "inv.id", id)
 	r.emitFor(a, events.InvocationEnd, at, "inv.id", id, "transformation", record.Transformation, "task.id", task,
@@ -138,7 +144,8 @@ func (r *run) reportUnrecorded(a *attempt, o *output, at time.Time) {
 	began := cmp.Or(a.executed, at)
 	r.emitFor(a, events.InvocationStart, began, "inv.id", "1")
 	r.emitFor(a, events.InvocationEnd, at, "inv.id", "1", "transformation", transformation, "task.id", task,
-		"start_time", epoch(began), "dur", cmp.Or(a.duration(), "0"), "exitcode", waitStatus(exit),
+		"start_time", epoch(began), "dur", cmp.Or(a.localDuration(), "0"),
+		"remote_cpu_time", a.localDuration(), "exitcode", waitStatus(exit),
 		"executable", r.submitValue(a, "executable"), "argv", tidy(r.submitValue(a, "arguments")))
 }
 
@@ -180,11 +187,12 @@ func (r *run) reportScript(a *attempt, script string, began time.Time, exit dagm
 		id = "-2"
 	}
 	executable, arguments, _ := strings.Cut(command, " ")
-	began = cmp.Or(began, r.now)
-	seconds := wholeSeconds(r.now.Sub(began))
+	ended := cmp.Or(a.postEnded, r.now)
+	began = cmp.Or(began, ended)
+	seconds := wholeSeconds(ended.Sub(began))
 	r.emitFor(a, events.InvocationStart, began, "inv.id", id)
-	r.emitFor(a, events.InvocationEnd, r.now, "inv.id", id, "transformation", "dagman::"+script, "start_time", epoch(began),
-		"dur", seconds, "exitcode", waitStatus(exit), "executable", executable, "argv", tidy(arguments))
+	r.emitFor(a, events.InvocationEnd, ended, "inv.id", id, "transformation", "dagman::"+script, "start_time", epoch(began),
+		"dur", seconds, "remote_cpu_time", seconds, "exitcode", waitStatus(exit), "executable", executable, "argv", tidy(arguments))
 }
 
 func (r *run) reportEnd(a *attempt, o *output, where place) {
@@ -193,14 +201,16 @@ func (r *run) reportEnd(a *attempt, o *output, where place) {
 		clusterStart, clusterSeconds = epoch(o.Cluster.Start), decimal(o.Cluster.Seconds)
 	}
 	fields := []string{"job.id", a.node.name, "job_inst.id", a.id, "js.id", strconv.Itoa(a.endState), "sched.id", a.schedID,
-		"site", where.site, "user", where.user, "work_dir", where.dir, "local.dur", a.duration(),
+		"site", where.site, "user", where.user, "work_dir", where.dir, "local.dur", a.localDuration(),
 		"multiplier_factor", cmp.Or(a.node.submit.cores, "1"), "status", statusOf(a.exit), "exitcode", waitStatus(a.exit),
 		"stdout.file", r.relative(o.stdoutFile), "stderr.file", r.relative(o.stderrFile),
 		"stdout.text", encodeText(o.stdout), "stderr.text", encodeText(o.stderr),
 		"cluster.start", clusterStart, "cluster.dur", clusterSeconds}
-	r.send(events.MainEnd, a.endedAt, r.out.fields(fields))
+	at := cmp.Or(a.aborted, a.endedAt)
+	r.send(events.MainEnd, at, r.out.fields(fields))
 	if r.dump != nil { // only Pegasus's consumers ask for it
-		r.send(events.Composite, a.endedAt, r.out.fields(fields, []string{"hostname", where.host, "jobtype", a.node.jobType}))
+		r.send(events.Composite, at, r.out.fields(fields, o.compositeFields(), r.planFields,
+			[]string{"hostname", where.host, "jobtype", a.node.jobType}))
 	}
 }
 
@@ -219,10 +229,11 @@ func (r *run) reportResult(a *attempt, o *output, where place, outcome string, p
 	if a.removedBy != "" || stage == "submit" {
 		code, reason = "", a.reason
 	}
+	hostKey := "host"
 	if a.node.submit.onSubmitHost {
-		where.host = ""
+		hostKey = "local_host"
 	}
 	r.emitFor(a, events.Result, r.now, "outcome", outcome, "stage", stage, "removed_by", a.removedBy, "exit_code", code,
-		"signal", nonZero(exit.Signal), "host", where.host, "site", where.site, "user", where.user, "dur", a.duration(),
+		"signal", nonZero(exit.Signal), hostKey, where.host, "site", where.site, "user", where.user, "dur", a.duration(),
 		"reason", reason, "error_text", errorText, "error_file", r.relative(errorFile), "error_shared", flag(o.shared && errorText != ""))
 }

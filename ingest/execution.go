@@ -2,11 +2,9 @@ package ingest
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"stampede/internal/condor"
-	"stampede/internal/condor/dag"
 	"stampede/internal/condor/dagmanlog"
 	"stampede/internal/events"
 	"strconv"
@@ -20,7 +18,11 @@ type execution struct {
 	resumed        bool // HTCondor restarted the same DAGMan job
 	recovers       bool // it will read the events of its predecessor again
 	stopping       string
+	removingJobs   bool // DAGMan is winding down, so its jobs are not thrown off by their hosts
+	alwaysPost     bool
 	rescueFile     string
+	failedBefore   []*node // when the previous execution ended
+	listed         string  // the node that a listing has reached
 	total          int
 	problem        string // the latest error message
 	header, row    string // of the latest status table
@@ -35,8 +37,12 @@ type execution struct {
 	undecided  []*node  // whose fate only the next lines can tell
 }
 
-// dagmanWillRestart is the exit status with which DAGMan asks to be started again.
-const dagmanWillRestart = 3
+// DAGMan's exit statuses.
+const (
+	dagmanFailed      = 1
+	dagmanRemoved     = 2
+	dagmanWillRestart = 3
+)
 
 func (r *run) handle(line dagmanlog.Line) {
 	if r.holding != nil {
@@ -58,8 +64,21 @@ func (r *run) handle(line dagmanlog.Line) {
 		r.reportSetupError(line.Text)
 	case dagmanlog.UsingRescue:
 		r.rescueFile = filepath.Join(r.dir, filepath.Base(line.Text))
+	case dagmanlog.Cycle:
+		r.problem = "The DAG has a cycle: some of its nodes wait for each other"
+		r.reportSetupError(filepath.Base(r.dagPath()))
+	case dagmanlog.Crashed:
+		r.crash(line.Text)
+	case dagmanlog.AlwaysPost:
+		r.alwaysPost = true
+	case dagmanlog.UseDAGDir:
+		r.usesDAGDir = true
+	case dagmanlog.ListedNode:
+		r.listed = line.Node
+	case dagmanlog.RemovingJobs:
+		r.removingJobs = true
 	case dagmanlog.LockFound:
-		r.recovers = true
+		r.recover()
 	case dagmanlog.RecoveryBegins:
 		r.repeats = map[condor.JobID]int32{}
 	case dagmanlog.RecoveryEnds:
@@ -122,59 +141,29 @@ func (r *run) start(dagArgument string) {
 		return
 	}
 	for _, n := range r.order {
+		if n.state == stateFailed {
+			r.failedBefore = append(r.failedBefore, n)
+		}
 		if n.try, n.retriesLeft = 0, n.retryLimit(); n.state != stateDone {
 			n.state = stateWaiting
 		}
 	}
 }
 
-// restoreDone settles which nodes a submission begins with as done.
-func (r *run) restoreDone(count int) {
-	if r.recovers {
-		return
+// recover undoes what start assumed of a new submission: this one goes on where its predecessor stopped.
+func (r *run) recover() {
+	for _, n := range r.failedBefore {
+		r.setState(n, stateFailed)
 	}
-	clear(r.queued)
-	var rescued map[string]bool
-	if text, err := r.owner.Read(r.rescueFile, maxDAGFile); err == nil {
-		rescued = dag.ParseRescue(text).Done
-	}
-	for _, n := range r.order {
-		n.procs = nil
-		done := n.state == stateDone && count > 0
-		if rescued != nil {
-			done = rescued[n.name]
-		}
-		if done || n.declared != nil && n.declared.Done {
-			r.setState(n, stateDone)
-		} else if n.state == stateDone {
-			r.setState(n, stateWaiting)
-		}
-	}
-	if unnamed := max(count-r.done, 0); unnamed != r.doneUnnamed {
-		r.doneUnnamed = unnamed
-		r.reportNodes()
-	}
+	r.recovers, r.failedBefore = true, nil
 }
 
-func (r *run) reportNodes() {
-	r.emit(events.WorkflowNodes, "total", nonZero(r.total), "done_unnamed", nonZero(r.doneUnnamed))
-}
-
-// readTable checks our count against DAGMan's, which shows when its wording has changed under us.
-func (r *run) readTable(row string) {
-	r.row = row
-	done, ok := dagmanlog.Column(r.header, row, "Done")
-	if !ok || !r.started || r.repeats != nil || done <= r.done+r.doneUnnamed {
-		return
-	}
-	if !r.lagNoted && !r.recovers {
-		r.lagNoted = true
-		r.warn(r.logPath, r.line, fmt.Sprintf("DAGMan counts %d nodes done here, but the lines above account for %d. "+
-			"Lines are missing or in a wording that Stampede does not recognise.", done, r.done+r.doneUnnamed))
-	}
-	if r.lagNoted {
-		r.doneUnnamed = done - r.done
-		r.reportNodes()
+// crash notes that DAGMan has died. HTCondor starts it again, unless it was being removed.
+func (r *run) crash(lastWords string) {
+	r.problem = lastWords
+	r.warn(r.logPath, r.line, "DAGMan stopped on an error of its own: "+lastWords)
+	if r.stopping == "removed" {
+		r.exit(dagmanRemoved)
 	}
 }
 
@@ -198,12 +187,16 @@ func (r *run) reportSetupError(file string) {
 }
 
 func (r *run) exit(status int) {
+	if r.ended {
+		return
+	}
 	r.start("")
 	r.decide()
-	if status == 1 && r.total == 0 && r.problem != "" {
+	r.checkFailures()
+	if status == dagmanFailed && r.total == 0 && r.problem != "" {
 		r.reportSetupError("")
 	}
-	r.catchUpWithChildren() // so that a root's end is the last of its family's events
+	r.out.fail(r.catchUpChildren()) // so that a root's end is the last of its family's events
 	reason := ""
 	if r.stopping == "removed" {
 		reason = "Received SIGUSR1"
@@ -212,6 +205,8 @@ func (r *run) exit(status int) {
 	r.emit(events.WorkflowEnd, "restart_count", strconv.Itoa(r.restarts-1), "status", strconv.Itoa(status), "reason", reason,
 		"resumes", flag(resumes), "by_abort", flag(r.stopping == "aborted"))
 	r.started, r.ended = false, !resumes
-	clear(r.jobLogs) // the next submission empties them
+	if r.ended { // the next submission empties them, while a recovery reads on
+		clear(r.jobLogs)
+	}
 	clear(r.submitFiles)
 }

@@ -30,8 +30,9 @@ func Find(path string) ([]string, error) {
 			logs = append(logs, log)
 		}
 	}
-	if i := slices.IndexFunc(logs, func(log string) bool { return strings.HasSuffix(log, ".nodes.log") }); i >= 0 {
-		return logs[i : i+1], nil // the others repeat it
+	isOwnLog := func(log string) bool { return !strings.HasSuffix(log, nodeLogSuffix) }
+	if ofDAGs := slices.DeleteFunc(slices.Clone(logs), isOwnLog); len(ofDAGs) > 0 {
+		return ofDAGs, nil // the others repeat them
 	}
 	if err == nil && len(logs) == 0 {
 		err = fmt.Errorf("no workflow in %s: looked for *%s in it and below, and for an HTCondor job event log in it; "+
@@ -172,7 +173,7 @@ func (f *Finder) roots(logs []string) []string {
 }
 
 func kinOf(log string) (k kin) {
-	owner, _ := runfs.OwnerOf(log) // if that fails, so do the reads
+	log, owner, _ := runfs.Locate(log) // if that fails, so do the reads
 	if dump := readBraindump(log, owner); dump != nil {
 		return kin{id: dump["wf_uuid"], rootID: dump["root_wf_uuid"]}
 	}
@@ -181,6 +182,8 @@ func kinOf(log string) (k kin) {
 	for text := range strings.Lines(head) {
 		if line := dagmanlog.Parse(tail.Clean(text)); line.Kind == dagmanlog.NodeLog {
 			p.noteNodeLog(line.Text)
+		} else if line.Kind == dagmanlog.UseDAGDir {
+			p.usesDAGDir = true
 		} else if line.Kind == dagmanlog.Parsing {
 			p.noteDAGArgument(line.Text)
 			break

@@ -3,13 +3,12 @@ package ingest
 import (
 	"errors"
 	"io"
-	"net/netip"
+	"maps"
 	"slices"
 	"stampede/internal/condor"
 	"stampede/internal/condor/eventlog"
 	"stampede/internal/runfs"
 	"stampede/internal/tail"
-	"strings"
 )
 
 // jobLog reads a job event log just far enough to answer for the event that dagman.out has reached. DAGMan has read
@@ -25,6 +24,9 @@ type jobLog struct {
 
 // maxAhead bounds the jobs remembered from a log that other workflows write to as well.
 const maxAhead = 500_000
+
+// maxJobLogs bounds the jobs' own logs that are remembered. One that is forgotten is read again from its start.
+const maxJobLogs = 4096
 
 // lookUp returns the record of an attempt's next event of that kind, or a zero one.
 func (r *run) lookUp(a *attempt, code eventlog.Code) eventlog.Event {
@@ -43,6 +45,9 @@ func (r *run) lookUp(a *attempt, code eventlog.Code) eventlog.Event {
 func (r *run) search(path string, job condor.JobID, code eventlog.Code) (eventlog.Event, bool) {
 	log := r.jobLogs[path]
 	if log == nil {
+		if len(r.jobLogs) >= maxJobLogs {
+			maps.DeleteFunc(r.jobLogs, func(path string, _ *jobLog) bool { return path != r.nodeLog })
+		}
 		log = &jobLog{path: path, file: tail.New(path, r.owner), ahead: map[condor.JobID][]eventlog.Event{}}
 		r.jobLogs[path] = log
 	}
@@ -76,10 +81,7 @@ func (r *run) readAhead(log *jobLog) bool {
 	for {
 		line, err := log.file.Next()
 		switch {
-		case err == io.EOF:
-			return false
-		case runfs.Missing(err):
-			log.broken = true
+		case err == io.EOF, runfs.Missing(err):
 			return false
 		case errors.Is(err, tail.ErrReplaced):
 			log.parser, log.oldest = eventlog.Parser{}, 0
@@ -112,29 +114,4 @@ func (log *jobLog) keep(record eventlog.Event) {
 		}
 		log.ahead[record.ID] = append(log.ahead[record.ID], record)
 	}
-}
-
-// hostNames gives a machine one name: the first by which the run met it, be that short or in full.
-type hostNames map[string]string
-
-func (h hostNames) canonical(name string) string {
-	const longestHostName = 253
-	if len(name) > longestHostName || name == "unknown" || name == "0.0.0.0" {
-		return ""
-	}
-	lower := strings.ToLower(name)
-	if known, met := h[lower]; met || name == "" {
-		return known
-	}
-	name = strings.Clone(tail.Clean(name))
-	short, _, qualified := strings.Cut(lower, ".")
-	if _, err := netip.ParseAddr(name); err != nil && qualified {
-		if known, met := h[short]; !met {
-			h[strings.Clone(short)] = name
-		} else if !strings.Contains(known, ".") {
-			name = known
-		}
-	}
-	h[strings.Clone(lower)] = name
-	return name
 }

@@ -30,6 +30,7 @@ type node struct {
 	procs       []*attempt // of the try in progress
 	unended     int        // of those, still in the queue
 	failure     *dagmanlog.Exit
+	awaitsPost  bool // its job could not be submitted, and its POST script may yet pardon that
 	submit      *submitFile
 	rotations   int // outputs that Pegasus's POST script has set aside
 	plans       int // runs of its PRE script
@@ -61,6 +62,8 @@ func (n *node) retryLimit() int {
 	return n.declared.Retries
 }
 
+func (n *node) hasPost() bool { return n.declared != nil && n.declared.Post != "" }
+
 func (n *node) role() string {
 	if n.declared == nil {
 		return ""
@@ -73,18 +76,24 @@ func (r *run) handleNode(line dagmanlog.Line) {
 		r.handleEvent(line)
 		return
 	}
-	if r.repeating {
+	if r.repeating && line.Kind == dagmanlog.Retrying && !r.resumed { // a new submission has forgotten the count
+		n := r.node(line.Node)
+		n.try, n.retriesLeft = line.Number, max(line.Limit-line.Number, 0)
+	}
+	if r.repeating && line.Kind != dagmanlog.PostStarted {
 		return
 	}
 	switch line.Kind {
+	case dagmanlog.ListedAsFailed:
+		if r.decide(); r.listed != "" {
+			r.setState(r.node(r.listed), stateFailed)
+		}
+		return
 	case dagmanlog.SubmitFailed:
 		r.failSubmit("")
 		return
 	case dagmanlog.SubmitGivenUp:
-		if r.failSubmit(""); r.submitting != nil {
-			r.undecided = append(r.undecided, r.submitting.node)
-			r.submitting.node.failure = &dagmanlog.Exit{Code: -1}
-		}
+		r.giveUpSubmit()
 		return
 	}
 	switch n := r.node(line.Node); line.Kind {
@@ -106,15 +115,16 @@ func (r *run) handleNode(line dagmanlog.Line) {
 		r.endPost(n, line.Exit)
 	case dagmanlog.Retrying:
 		r.retry(n, line.Number, max(line.Limit-line.Number, 0))
-	case dagmanlog.NoMoreRetries, dagmanlog.FailedNode:
-		r.decide()
-		r.setState(n, stateFailed)
+	case dagmanlog.NoMoreRetries:
+		if r.decide(); !n.awaitsPost {
+			r.setState(n, stateFailed)
+		}
 	}
 }
 
 // judge ends a node's try. Where the DAG does not say whether a retry follows, DAGMan's next lines will.
 func (r *run) judge(n *node, exit dagmanlog.Exit) {
-	n.procs, n.unended, n.submit, n.failure = nil, 0, nil, nil
+	n.procs, n.unended, n.submit, n.failure, n.awaitsPost = nil, 0, nil, nil, false
 	switch d := n.declared; {
 	case !exit.Failed():
 		r.setState(n, stateDone)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // A batch is sent at this many events or bytes of values, so that a database commits rarely and memory stays small.
@@ -24,6 +25,13 @@ type outbox struct {
 	batch []netlogger.Event
 	bytes int
 	slab  []netlogger.Attr // fields are cut from it, to spare an allocation for each event
+}
+
+// fail keeps an error from the middle of a line until the line's end.
+func (o *outbox) fail(err error) {
+	if o.err == nil {
+		o.err = err
+	}
 }
 
 func (o *outbox) flushIfFull() error {
@@ -48,15 +56,18 @@ func (o *outbox) flush() error {
 
 // fields packs lists of alternating keys and values, leaving out the empty values.
 func (o *outbox) fields(lists ...[]string) []netlogger.Attr {
-	const mostFields = 32
-	if cap(o.slab)-len(o.slab) < mostFields {
-		o.slab = make([]netlogger.Attr, 0, min(2*mostFields+len(o.batch)*4, 4096))
+	needed := 0
+	for _, pairs := range lists {
+		needed += len(pairs) / 2
+	}
+	if cap(o.slab)-len(o.slab) < needed {
+		o.slab = make([]netlogger.Attr, 0, needed+min(len(o.batch)*4, 4096))
 	}
 	start := len(o.slab)
 	for _, pairs := range lists {
 		for i := 0; i < len(pairs); i += 2 {
 			if value := pairs[i+1]; value != "" {
-				o.slab = append(o.slab, netlogger.Attr{Key: pairs[i], Value: value})
+				o.slab = append(o.slab, netlogger.Attr{Key: pairs[i], Value: storable(value)})
 				o.bytes += len(value)
 			}
 		}
@@ -109,8 +120,14 @@ func (r *run) warning(file string, line int, message string, unreadable bool) {
 }
 
 // tidy makes other people's text fit to store: valid UTF-8, with no NUL and no secret.
-func tidy(text string) string {
-	return secret.Mask(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""))
+func tidy(text string) string { return secret.Mask(storable(text)) }
+
+// storable drops the bytes that a database refuses.
+func storable(text string) string {
+	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
+		return text
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }
 
 func flag(set bool) string {

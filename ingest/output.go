@@ -43,13 +43,14 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o) {
 		return o
 	}
-	if !failed && !isPegasus || o.shared && !r.wroteLast(a, failed, o.stderrFile) {
+	if !failed && !isPegasus || failed && o.shared && !r.wroteLast(a, o.stderrFile) {
 		return o
 	}
 	if isPegasus {
 		r.readRecords(&o, o.stdoutFile)
 	}
 	o.stderr = r.readEnd(o.stderrFile)
+	o.wrapper = kickstart.ParseWrapper(o.stderr)
 	return o
 }
 
@@ -104,7 +105,10 @@ func (r *run) readEnd(path string) string {
 	if path == "" {
 		return ""
 	}
-	text, _, err := r.owner.ReadEnd(path, maxStoredText)
+	text, size, err := r.owner.ReadEnd(path, maxStoredText)
+	if _, whole, found := strings.Cut(text, "\n"); found && whole != "" && size > maxStoredText {
+		text = whole // half a line may hold a secret without the words that give it away
+	}
 	if err != nil && !runfs.Missing(err) {
 		r.skip(path, 0, err.Error())
 	}
@@ -113,7 +117,7 @@ func (r *run) readEnd(path string) string {
 
 // wroteLast reports whether a file that retries overwrite still holds this attempt's text: because no attempt comes
 // after it, or because we are reading live and the next has not touched the file yet.
-func (r *run) wroteLast(a *attempt, failed bool, path string) bool {
+func (r *run) wroteLast(a *attempt, path string) bool {
 	const live = 2 * time.Minute
 	if time.Since(r.now).Abs() < live {
 		if info, err := os.Stat(path); err == nil && info.ModTime().Before(r.now.Add(time.Second)) {
@@ -121,17 +125,27 @@ func (r *run) wroteLast(a *attempt, failed bool, path string) bool {
 		}
 	}
 	n := a.node
-	isFinal := !failed || n.retriesLeft == 0 || n.declared != nil && is(n.declared.UnlessExit, a.exit)
+	_, varies := r.expand(a, "error")
+	isFinal := varies == byTry || n.retriesLeft == 0 || n.declared != nil && (is(n.declared.UnlessExit, a.exit) || is(n.declared.AbortOn, a.exit))
 	return isFinal && !r.isSuperseded()
 }
 
-// isSuperseded reports whether the end of the log was written by a later submission than the one being read.
+// isSuperseded reports whether a later submission follows in the log, which will have run the failed nodes again.
 func (r *run) isSuperseded() bool {
-	if r.superseded == nil {
-		const banner = "condor_scheduniv_exec."
-		end, _, _ := r.owner.ReadEnd(r.logPath, logEndToSniff)
-		at := strings.LastIndex(end, banner)
-		r.superseded = new(at >= 0 && r.dagmanID != "" && !strings.HasPrefix(end[at+len(banner):], r.dagmanID+" "))
+	if r.superseded != nil {
+		return *r.superseded
+	}
+	const banner, piece, overlap = "** condor_scheduniv_exec.", 256 << 10, 128
+	r.superseded = new(false)
+	for offset := r.position.Offset; r.dagmanID != "" && !*r.superseded; offset += piece {
+		text, _, _ := r.owner.ReadAt(r.logPath, offset, piece+overlap)
+		if text == "" {
+			break
+		}
+		for _, rest, found := strings.Cut(text, banner); found; _, rest, found = strings.Cut(rest, banner) {
+			id, _, whole := strings.Cut(rest, " ")
+			*r.superseded = *r.superseded || whole && id != r.dagmanID
+		}
 	}
 	return *r.superseded
 }

@@ -2,17 +2,22 @@ package ingest
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
+	"stampede/internal/condor/dag"
 	"stampede/internal/runfs"
 	"strings"
 )
 
-// logSuffix ends the name of DAGMan's log, after that of the DAG file.
-const logSuffix = ".dagman.out"
+// The names of DAGMan's log and of its job event log are the DAG file's with these endings.
+const (
+	logSuffix     = ".dagman.out"
+	nodeLogSuffix = ".nodes.log"
+)
 
 // Limits on what is read whole.
 const (
-	maxDAGFile    = 2 << 30
+	maxDAGFile    = dag.MaxText
 	maxSmallFile  = 16 << 20 // a submit file, a braindump
 	maxJobOutput  = 256 << 20
 	logEndToSniff = 64 << 10
@@ -26,6 +31,8 @@ type places struct {
 	origin  string // where dir was when the run happened, if known
 	nodeLog string // the job event log that DAGMan reads
 	owner   runfs.Owner
+
+	usesDAGDir bool
 }
 
 func (p *places) dagPath() string { return strings.TrimSuffix(p.logPath, logSuffix) }
@@ -44,7 +51,7 @@ func (p *places) locate(path string) string {
 	}
 	// A sibling folder may have been moved along with this one, or have stayed.
 	if relative, err := filepath.Rel(p.origin, path); err == nil {
-		if _, err := runfs.OwnerOf(filepath.Join(p.dir, relative)); err == nil {
+		if exists(filepath.Join(p.dir, relative)) {
 			return filepath.Join(p.dir, relative)
 		}
 	}
@@ -56,7 +63,7 @@ func (p *places) relative(path string) string { return strings.TrimPrefix(path, 
 
 // noteDAGArgument finds DAGMan's working directory from how it named the DAG: "run1/a.dag" means one level up.
 func (p *places) noteDAGArgument(argument string) {
-	if folder := filepath.Dir(argument); !filepath.IsAbs(folder) {
+	if folder := filepath.Dir(argument); !filepath.IsAbs(folder) && !p.usesDAGDir {
 		if above, found := strings.CutSuffix(p.dir, "/"+folder); found {
 			p.workDir = cmp.Or(above, "/")
 		}
@@ -64,14 +71,22 @@ func (p *places) noteDAGArgument(argument string) {
 }
 
 func (p *places) noteNodeLog(path string) {
-	if filepath.IsAbs(path) && strings.HasSuffix(path, ".nodes.log") && p.origin == "" {
+	if filepath.IsAbs(path) && strings.HasSuffix(path, nodeLogSuffix) && p.origin == "" {
 		p.origin = filepath.Dir(path)
 	}
 	p.nodeLog = p.locate(path)
+	if renamed := p.dagPath() + nodeLogSuffix; !exists(p.nodeLog) && exists(renamed) {
+		p.nodeLog = renamed
+	}
 }
 
 func (p *places) readDAGFile(path string) (string, error) {
 	return p.owner.Read(p.locate(path), maxDAGFile)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func inDir(dir, path string) string {

@@ -49,7 +49,7 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 	}
 	r.id = cmp.Or(r.id, r.dump["wf_uuid"], derivedID(dagFile, first.Wall.Format(time.DateTime), firstWords))
 	r.rootID = cmp.Or(r.rootID, r.id)
-	r.nodeLog = r.dagPath() + ".nodes.log"
+	r.nodeLog = r.dagPath() + nodeLogSuffix
 	assumptions := r.setClock(first)
 	r.now = r.clock.Advance(first)
 
@@ -57,16 +57,21 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 	if t, ok := r.dump.Planned(); ok {
 		planTime = t.UTC()
 	}
+	r.planFields = []string{"submit.dir", filepath.Clean(cmp.Or(r.dump["submit_dir"], r.dir))}
+	if r.dump != nil {
+		r.planFields = append(r.planFields, "dax", r.dump["dax"], "dag", dagFile, "wf.ts", epoch(planTime),
+			"pegasus.version", r.dump["planner_version"], "submit.hostname", r.dump["submit_hostname"], "wf.user", r.dump["user"])
+	}
 	if r.parent != nil {
 		parentID = r.parent.id
 	}
 	r.send(events.Plan, planTime, r.out.fields([]string{
 		"dax.label", r.dump["dax_label"], "dax.version", r.dump["dax_version"], "dax.index", r.dump["dax_index"],
-		"dax.file", r.dump["dax"], "dag.file.name", dagFile, "submit.hostname", r.dump["submit_hostname"],
-		"submit.dir", cmp.Or(r.dump["submit_dir"], r.dir), "argv", tidy(r.dump["planner_arguments"]),
+		"dax.file", r.dump["dax"], "dag.file.name", dagFile,
+		"argv", tidy(r.dump["planner_arguments"]),
 		"user", cmp.Or(r.dump["user"], userName(r.owner)), "grid_dn", r.dump["grid_dn"],
 		"planner.version", r.dump["planner_version"], "parent.xwf.id", parentID,
-		"log_dir", r.dir, "time_zone", r.clock.Zone.String(), "source", source}))
+		"log_dir", r.dir, "time_zone", r.clock.Zone.String(), "source", source}, r.planFields))
 	for _, assumption := range assumptions {
 		r.warn(r.logPath, 0, assumption)
 	}

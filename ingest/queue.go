@@ -28,6 +28,7 @@ func (r *run) handleEvent(line dagmanlog.Line) {
 	case "POST_SCRIPT_TERMINATED":
 		for _, a := range n.procs {
 			if !a.concluded {
+				a.postEnded = at
 				r.emitState(a, events.PostTerm, at)
 			}
 		}
@@ -73,7 +74,7 @@ func (r *run) enqueue(n *node, line dagmanlog.Line, at time.Time) *attempt {
 	r.emitState(a, events.SubmitStart, at, "site", n.submit.site, "try", strconv.Itoa(n.try), "cores", n.submit.cores)
 	a.states--
 	r.emitState(a, events.SubmitEnd, at, "status", "0")
-	r.followChild(a)
+	r.followChild(a, at)
 	return a
 }
 
@@ -82,11 +83,9 @@ func (r *run) progress(a *attempt, event string, at time.Time) {
 	case "EXECUTE":
 		record := r.lookUp(a, eventlog.Execute)
 		a.executed, a.running, a.held = at, true, false
-		if a.address = record.Address; !a.node.submit.onSubmitHost {
-			a.host = r.hostNames.canonical(record.Host)
-		}
+		a.host, a.address, a.named = r.hosts.ofExecution(record), record.Address, record.Host != record.Address
 		stdout, stderr, _ := r.outputFiles(a)
-		r.emitState(a, events.MainStart, at, "stdout.file", r.relative(stdout), "stderr.file", r.relative(stderr), "host", a.host)
+		r.emitState(a, events.MainStart, at, "stdout.file", r.relative(stdout), "stderr.file", r.relative(stderr), "host", a.poolHost())
 	case "JOB_TERMINATED":
 		a.terminated = at // the next line says how
 	case "JOB_EVICTED":
@@ -134,11 +133,27 @@ func (r *run) interrupt(a *attempt, how string, record eventlog.Event, at time.T
 		return
 	}
 	a.running, a.terminated = false, at
+	if r.isBeingRemoved(a) {
+		return
+	}
 	lost := wholeSeconds(at.Sub(a.executed))
 	if record.Checkpointed {
 		lost = "0"
 	}
-	r.emitFor(a, events.Interruption, at, "how", how, "host", a.host, "reason", tidy(record.Reason), "lost_dur", lost)
+	r.emitFor(a, events.Interruption, at, "how", how, "host", a.poolHost(), "reason", tidy(record.Reason), "lost_dur", lost)
+}
+
+// isBeingRemoved reports whether DAGMan has asked for an attempt's removal, of which an eviction is the first sign.
+func (r *run) isBeingRemoved(a *attempt) bool {
+	return r.bare == nil && a.node.failure != nil || a.node.role() == "service" || r.removingJobs && a.node.role() != "final"
+}
+
+// poolHost is the attempt's host, unless that is the submit host, which is nobody's to exclude.
+func (a *attempt) poolHost() string {
+	if a.node.submit.onSubmitHost {
+		return ""
+	}
+	return a.host
 }
 
 // reportHold is called at the line after a hold, which since HTCondor 8.3 gives the reason.
@@ -148,24 +163,26 @@ func (r *run) reportHold(next dagmanlog.Line) {
 	record := r.lookUp(a, eventlog.Held)
 	if next.Kind == dagmanlog.HoldReason {
 		record.Reason = next.Text
+		a.states++ // Pegasus counts the reason as a state
 	}
 	if a.reason = tidy(record.Reason); a.running {
 		a.running, a.terminated = false, a.heldAt
 	}
 	r.emitState(a, events.HeldStart, a.heldAt, "reason", a.reason, "hold_code", nonZero(record.HoldCode),
-		"hold_subcode", nonZero(record.HoldSubcode), "host", r.hostNames.canonical(eventlog.HostInReason(record.Reason)))
+		"hold_subcode", nonZero(record.HoldSubcode), "host", r.hosts.canonical(eventlog.HostInReason(record.Reason)))
 }
 
 func (r *run) abort(a *attempt, at time.Time) {
 	reason := r.lookUp(a, eventlog.Aborted).Reason
 	r.emitState(a, events.AbortInfo, at)
-	if a.running {
+	a.states-- // Pegasus numbers the end alike
+	if a.aborted = at; a.running {
 		a.terminated = at
 	}
 	switch {
 	case a.node.failure != nil, strings.Contains(reason, "Node Error:"):
 		a.removedBy = "sibling"
-	case r.stopping == "removed", r.stopping == "aborted", a.node.role() == "service",
+	case r.stopping == "removed", r.stopping == "aborted", r.isBeingRemoved(a),
 		strings.HasPrefix(reason, "DAG "), strings.Contains(reason, "OtherJobRemoveRequirements"):
 		a.removedBy = "dagman"
 	case strings.Contains(reason, "(by user"), reason == "" && !a.held:

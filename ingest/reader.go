@@ -36,7 +36,7 @@ func Open(log string, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	owner, err := runfs.OwnerOf(log)
+	log, owner, err := runfs.Locate(log)
 	if err != nil {
 		return nil, err
 	}

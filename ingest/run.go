@@ -27,9 +27,11 @@ type run struct {
 	id, rootID string
 	parent     *run
 	children   []*run
+	childByLog map[string]*run
 	runBy      *attempt            // the parent's, until it has ended
 	refused    bool                // its log could not be read, and the parent has said so
 	dump       braindump.Braindump // nil unless Pegasus planned the run
+	planFields []string            // what Pegasus repeats of the plan in other events
 	planned    bool                // wf.plan has been sent
 	warnings   int
 
@@ -39,6 +41,7 @@ type run struct {
 	line     int
 
 	execution
+	described bool
 	dagDigest uint32 // of the DAG file as it was last described
 	restarts  int
 	attempts  int
@@ -51,7 +54,7 @@ type run struct {
 	eventCounts map[condor.JobID]int32 // to know the events that a recovery repeats
 	jobLogs     map[string]*jobLog
 	submitFiles map[string]*submitFile
-	hostNames   hostNames
+	hosts       hosts
 }
 
 func newRun(log string, owner runfs.Owner, options Options, out *outbox) *run {
@@ -59,7 +62,7 @@ func newRun(log string, owner runfs.Owner, options Options, out *outbox) *run {
 	return &run{places: places{logPath: log, dir: dir, workDir: dir, owner: owner}, options: options, out: out,
 		log: tail.New(log, owner), nodes: map[string]*node{}, queued: map[condor.JobID]*attempt{},
 		eventCounts: map[condor.JobID]int32{}, jobLogs: map[string]*jobLog{}, submitFiles: map[string]*submitFile{},
-		hostNames: hostNames{}}
+		hosts: newHosts(), childByLog: map[string]*run{}}
 }
 
 // catchUp reads what is new in this log and in those of the sub-workflows that may still be running.
@@ -86,7 +89,9 @@ func (r *run) catchUp() error {
 }
 
 func (r *run) moveTo(line tail.Line) {
-	r.position, r.line = netlogger.Position{Offset: line.Offset}, line.Number
+	if r.line = line.Number; line.Offset != r.position.Offset {
+		r.position = netlogger.Position{Offset: line.Offset}
+	}
 }
 
 func (r *run) readLine(text tail.Line) {

@@ -29,10 +29,10 @@ func (r *run) describe(dagArgument string) {
 	if runfs.Missing(err) && dagArgument != "" {
 		graph, err = dag.Parse(dagArgument, read)
 	}
-	if r.restarts > 0 && digest.Sum32() == r.dagDigest {
+	if r.described && digest.Sum32() == r.dagDigest {
 		return
 	}
-	r.dagDigest = digest.Sum32()
+	r.described, r.dagDigest = true, digest.Sum32()
 	if err != nil {
 		graph = &dag.DAG{}
 		r.warn(r.dagPath(), 0, "Without the DAG file, retry limits and dependencies are unknown: "+err.Error())
@@ -135,11 +135,7 @@ func (r *run) relayPlan() (relayed bool) {
 		if e.Name == events.StaticStart || e.Name == events.StaticEnd {
 			return
 		}
-		for i := range e.Attrs {
-			if a := &e.Attrs[i]; a.Key == "argv" || a.Key == "value" {
-				a.Value = tidy(a.Value)
-			}
-		}
+		tidyPlanned(e)
 		if e.Name == events.JobInfo {
 			n := r.obtainNode(e.Get("job.id"))
 			n.jobName, n.jobType = cmp.Or(n.jobName, jobname.FromNode(n.name)), strings.Clone(e.Get("type_desc"))

@@ -55,17 +55,27 @@ func newSubmitFile(text string) *submitFile {
 	return f
 }
 
-// expand returns a command's value for an attempt, and whether it differs from one try to the next.
-func (r *run) expand(a *attempt, command string) (value string, ownsIt bool) {
+// variation is how far a value differs between a node's attempts.
+type variation int
+
+const (
+	constant variation = iota
+	byTry              // but a later submission counts from 0 again
+	byCluster
+)
+
+// expand returns a command's value for an attempt.
+func (r *run) expand(a *attempt, command string) (value string, varies variation) {
 	n := a.node
 	value = n.submit.Get(command, func(name string) (string, bool) {
 		switch strings.ToLower(name) {
 		case "cluster", "clusterid":
-			ownsIt = true
+			varies = byCluster
 			return strconv.Itoa(int(a.job.Cluster)), true
 		case "process", "procid":
 			return strconv.Itoa(int(a.job.Proc)), true
 		case "retry":
+			varies = max(varies, byTry)
 			return strconv.Itoa(n.try), true
 		case "job", "node_name", "dag_node_name":
 			if _, overridden := n.variable(name); !overridden {
@@ -74,7 +84,7 @@ func (r *run) expand(a *attempt, command string) (value string, ownsIt bool) {
 		}
 		return n.variable(name)
 	})
-	return value, ownsIt
+	return value, varies
 }
 
 func (n *node) variable(name string) (string, bool) {
@@ -109,6 +119,6 @@ func (r *run) jobPath(a *attempt, path string) string {
 
 // outputFiles returns the files that take an attempt's two streams, and whether a retry would overwrite the second.
 func (r *run) outputFiles(a *attempt) (stdout, stderr string, shared bool) {
-	stderr, ownsIt := r.expand(a, "error")
-	return r.jobPath(a, r.submitValue(a, "output")), r.jobPath(a, strings.Trim(stderr, `"`)), !ownsIt
+	stderr, varies := r.expand(a, "error")
+	return r.jobPath(a, r.submitValue(a, "output")), r.jobPath(a, strings.Trim(stderr, `"`)), varies != byCluster
 }

@@ -54,12 +54,32 @@ func (r *run) setClock(first stamp.Stamp) (assumptions []string) {
 	case known:
 		name := at.In(time.FixedZone("", int(offset.Seconds()))).Format("-07:00")
 		r.clock.Zone, r.clock.Fixed = time.FixedZone(name, int(offset.Seconds())), true
+	case r.wasWrittenHere():
 	default:
-		name, _ := first.Wall.Local().Zone()
+		name, _ := time.Date(first.Wall.Year(), first.Wall.Month(), first.Wall.Day(), 12, 0, 0, 0, time.Local).Zone()
 		assumptions = append(assumptions, fmt.Sprintf(
 			"The logs give no time zone, so this machine's (%s) was assumed. If the run was submitted elsewhere, set --tz.", name))
 	}
 	return assumptions
+}
+
+// wasWrittenHere reports whether the log's last stamp is its modification time in this machine's zone, as it is for a
+// run in progress. A copy has a new modification time, so that cannot be trusted to name any other zone.
+func (r *run) wasWrittenHere() bool {
+	info, err := os.Stat(r.logPath)
+	if err != nil {
+		return false
+	}
+	var last stamp.Stamp
+	end, _, _ := r.owner.ReadEnd(r.logPath, 4096)
+	for text := range strings.Lines(end) {
+		if at, _, stamped := stamp.Cut(text); stamped {
+			last = at
+		}
+	}
+	offset, ok := sighting{last, info.ModTime()}.offset()
+	_, local := info.ModTime().Zone()
+	return ok && offset == time.Duration(local)*time.Second
 }
 
 func (r *run) inferOffset(first stamp.Stamp) (offset time.Duration, at time.Time, known bool) {

@@ -5,10 +5,12 @@
 package runfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"unsafe"
 )
@@ -22,8 +24,24 @@ func OwnerOf(path string) (Owner, error) {
 	if err != nil {
 		return 0, err
 	}
-	return Owner(info.Sys().(*syscall.Stat_t).Uid), nil
+	return ownerIn(info), nil
 }
+
+// Locate returns where a run's log is, and whose the run is. A link to another user's log leads to that user's own
+// folder, or else whoever made the link could choose which of their files are read beside it.
+func Locate(log string) (string, Owner, error) {
+	link, err := os.Lstat(log)
+	if err != nil {
+		return log, 0, err
+	}
+	owner, err := OwnerOf(log)
+	if err == nil && owner != ownerIn(link) {
+		log, err = filepath.EvalSymlinks(log)
+	}
+	return log, owner, err
+}
+
+func ownerIn(info fs.FileInfo) Owner { return Owner(info.Sys().(*syscall.Stat_t).Uid) }
 
 // Missing reports whether an error means no more than that the file is not there.
 func Missing(err error) bool {
@@ -57,6 +75,13 @@ func (o Owner) ReadEnd(path string, n int64) (string, int64, error) {
 // read uses system calls directly: os.Open makes three more for each file, and a job has three files.
 func (o Owner) read(path string, span func(size int64) (offset, n int64)) (string, int64, error) {
 	fail := func(err error) (string, int64, error) { return "", 0, &fs.PathError{Op: "read", Path: path, Err: err} }
+	var stat syscall.Stat_t
+	if _, err := retry(func() (int, error) { return 0, syscall.Stat(path, &stat) }); err != nil {
+		return fail(err)
+	}
+	if err := o.mayRead(&stat); err != nil { // before opening, which a device or a pipe would notice
+		return fail(err)
+	}
 	fd, err := retry(func() (int, error) {
 		return syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
 	})
@@ -64,14 +89,8 @@ func (o Owner) read(path string, span func(size int64) (offset, n int64)) (strin
 		return fail(err)
 	}
 	defer syscall.Close(fd)
-	var stat syscall.Stat_t
-	switch err := syscall.Fstat(fd, &stat); {
-	case err != nil:
+	if err := cmp.Or(syscall.Fstat(fd, &stat), o.mayRead(&stat)); err != nil { // the path may lead elsewhere by now
 		return fail(err)
-	case stat.Mode&syscall.S_IFMT != syscall.S_IFREG:
-		return fail(errors.New("not a regular file"))
-	case Owner(stat.Uid) != o:
-		return fail(errors.New("it does not belong to the run's owner"))
 	}
 	offset, n := span(stat.Size)
 	data, got := make([]byte, n), 0
@@ -86,6 +105,16 @@ func (o Owner) read(path string, span func(size int64) (offset, n int64)) (strin
 		got += more
 	}
 	return unsafe.String(unsafe.SliceData(data), got), stat.Size, nil // nothing else refers to data
+}
+
+func (o Owner) mayRead(stat *syscall.Stat_t) error {
+	switch {
+	case stat.Mode&syscall.S_IFMT != syscall.S_IFREG:
+		return errors.New("not a regular file")
+	case Owner(stat.Uid) != o:
+		return errors.New("it does not belong to the run's owner")
+	}
+	return nil
 }
 
 func retry(call func() (int, error)) (int, error) {

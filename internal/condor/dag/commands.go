@@ -30,6 +30,9 @@ func (p *parser) apply(s *scope, text string) error {
 		return err
 	}
 	if strings.EqualFold(name, "ALL_NODES") {
+		if p.commands += len(s.own) * (1 + strings.Count(rest, `="`)); p.commands > MaxCommands {
+			return errTooManyCommands
+		}
 		for _, node := range s.own {
 			if node.Role != "final" && node.Role != "service" {
 				edit(node)
@@ -61,7 +64,7 @@ func editFor(keyword, rest string) (func(*Node), error) {
 	}
 	first, second, err := numberAndOption(strings.Fields(rest))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", keyword, err)
+		return nil, fmt.Errorf("%s needs a whole number, not %.80q", keyword, rest)
 	}
 	if keyword == "RETRY" {
 		return func(n *Node) { n.Retries, n.UnlessExit = max(first, 0), second }, nil
@@ -82,7 +85,9 @@ func numberAndOption(words []string) (first int, second *int, err error) {
 }
 
 func parseVars(text string) ([]Var, error) {
-	if word, rest := cutWord(text); strings.EqualFold(word, "PREPEND") || strings.EqualFold(word, "APPEND") {
+	word, rest := cutWord(text)
+	appends := strings.EqualFold(word, "APPEND")
+	if (appends || strings.EqualFold(word, "PREPEND")) && !strings.HasPrefix(rest, "=") {
 		text = rest
 	}
 	var vars []Var
@@ -98,7 +103,7 @@ func parseVars(text string) ([]Var, error) {
 		if !quoted || end >= len(rest) {
 			return nil, errors.New(`VARS needs name="value"`)
 		}
-		vars = append(vars, Var{strings.TrimSpace(name), unescaper.Replace(rest[:end])})
+		vars = append(vars, Var{strings.TrimSpace(name), unescaper.Replace(rest[:end]), appends})
 		text = strings.TrimLeft(rest[end+1:], " \t")
 	}
 	return vars, nil

@@ -5,10 +5,12 @@ package dag
 
 // Limits, set far above real use.
 const (
-	MaxDepth = 32         // of splices and includes
-	MaxFiles = 100_000    // read for one DAG
-	MaxNodes = 10_000_000 // of one DAG
-	MaxEdges = 20_000_000 // of one DAG
+	MaxDepth    = 32         // of splices and includes
+	MaxFiles    = 100_000    // read for one DAG
+	MaxNodes    = 10_000_000 // of one DAG
+	MaxEdges    = 20_000_000 // of one DAG
+	MaxText     = 1 << 30    // bytes, counting a file each time it is spliced or included
+	MaxCommands = 20_000_000 // on nodes, counting ALL_NODES once for each
 )
 
 // DAG is a workflow's graph.
@@ -51,4 +53,7 @@ type Node struct {
 }
 
 // Var is a macro that the DAG sets for a node's submit file.
-type Var struct{ Name, Value string }
+type Var struct {
+	Name, Value string
+	Append      bool // it is set after the submit file is read, and so overrides it
+}

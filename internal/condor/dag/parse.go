@@ -15,17 +15,20 @@ func Parse(file string, read func(path string) (string, error)) (*DAG, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{dag: &DAG{byName: map[string]*Node{}}, read: read}
+	p := &parser{dag: &DAG{byName: map[string]*Node{}}, read: read, text: len(text)}
 	p.parseDAG(&scope{}, file, text)
 	return p.dag, nil
 }
 
 type parser struct {
-	dag   *DAG
-	read  func(string) (string, error)
-	open  []string // the files being read, outermost first
-	files int
+	dag  *DAG
+	read func(string) (string, error)
+	open []string // the files being read, outermost first
+
+	files, text, commands int // so far, to hold against the limits
 }
+
+var errTooManyCommands = fmt.Errorf("more commands than the limit of %d", MaxCommands)
 
 // scope is the top DAG or one splice.
 type scope struct {
@@ -84,6 +87,10 @@ func (p *parser) parseFile(s *scope, file, text string) {
 			_, name := cutWord(c.text)
 			p.complain(c, p.within(join(s.dir, name), func(file, text string) { p.parseFile(s, file, text) }))
 		case "PARENT", "RETRY", "SCRIPT", "VARS", "ABORT-DAG-ON", "ABORT_DAG_ON", "DONE":
+			if p.commands++; p.commands > MaxCommands {
+				p.complain(c, errTooManyCommands)
+				return
+			}
 			s.later = append(s.later, c)
 		}
 	}
@@ -97,9 +104,11 @@ func (p *parser) within(file string, parse func(file, text string)) error {
 		return fmt.Errorf("splices and includes nest deeper than the limit of %d", MaxDepth)
 	case p.files > MaxFiles:
 		return fmt.Errorf("more splices and includes than the limit of %d", MaxFiles)
+	case p.text > MaxText:
+		return fmt.Errorf("more text than the limit of %d MiB", MaxText>>20)
 	}
 	text, err := p.read(file)
-	if err == nil {
+	if p.text += len(text); err == nil {
 		parse(file, text)
 	}
 	return err

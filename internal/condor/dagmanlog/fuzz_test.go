@@ -26,7 +26,7 @@ func FuzzParse(f *testing.F) {
 		for text := range strings.SplitSeq(log, "\n") {
 			line := Parse(text)
 			switch line.Kind {
-			case PreStarted, PreEnded, PreSkipped, Submitting, Event, ProcEnded, PostStarted, PostEnded, Retrying, FailedNode:
+			case PreStarted, PreEnded, PreSkipped, Submitting, Event, ProcEnded, PostStarted, PostEnded, Retrying, ListedNode:
 				if line.Node == "" || !strings.Contains(text, line.Node) {
 					t.Fatalf("%q is about node %q", text, line.Node)
 				}

@@ -14,37 +14,43 @@ type Kind uint8
 
 // The kinds of line, with the fields that each sets.
 const (
-	Other         Kind = iota // nothing that we use
-	Malformed                 // Text: what was expected
-	StartingUp                // Text: DAGMan's own job ID
-	NodeLog                   // Text: the event log's path
-	Parsing                   // Text: the DAG file
-	ParseFailed               // Text: the DAG file
-	Problem                   // Text: an error message, which matters if a parse or a submit then fails
-	UsingRescue               // Text: the rescue file
-	WritingRescue             // Text: the rescue file
-	NodeTotal                 // Number
-	Precompleted              // Number
-	LockFound
+	Other       Kind = iota // nothing that we use
+	Malformed               // Text: what was expected
+	StartingUp              // Text: DAGMan's own job ID
+	NodeLog                 // Text: the event log's path
+	Parsing                 // Text: the DAG file
+	ParseFailed             // Text: the DAG file
+	Cycle
+	Problem       // Text: an error message, which matters if a parse or a submit then fails
+	UsingRescue   // Text: the rescue file
+	WritingRescue // Text: the rescue file
+	NodeTotal     // Number
+	Precompleted  // Number
+	AlwaysPost    // POST scripts run after a failed PRE script too
+	UseDAGDir     // DAGMan works in the DAG file's folder
+	Crashed       // Text: DAGMan's last words
+	LockFound     // or another reason to recover
 	RecoveryBegins
 	RecoveryEnds
 	PreStarted   // Node
 	PreEnded     // Node, Exit
 	PreSkipped   // Node
 	Submitting   // Node
-	SubmitFailed // of the node last named by Submitting
+	SubmitFailed // of the node last named by Submitting, which will be submitted again
 	SubmitGivenUp
-	NoMoreRetries // Node
-	Event         // Node, ID, Text: the name after ULOG_, EventStamp, Detail, Repeat
-	HoldReason    // Text
-	ProcEnded     // Node, ID, Exit
-	PostStarted   // Node
-	PostEnded     // Node, Exit
-	Retrying      // Node, Number: which retry, Limit
-	FailedNode    // Node, in the closing report
-	TableHeader   // Text
-	TableRow      // Text
+	NoMoreRetries  // Node
+	Event          // Node, ID, Text: the name after ULOG_, EventStamp, Detail, Repeat
+	HoldReason     // Text
+	ProcEnded      // Node, ID, Exit
+	PostStarted    // Node
+	PostEnded      // Node, Exit
+	Retrying       // Node, Number: which retry, Limit
+	ListedNode     // Node, in a listing such as the closing report
+	ListedAsFailed // the node last listed
+	TableHeader    // Text
+	TableRow       // Text
 	Removed
+	RemovingJobs
 	Aborted // by ABORT-DAG-ON
 	Halted
 	Resumed

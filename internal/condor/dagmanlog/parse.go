@@ -46,7 +46,10 @@ type wording struct {
 
 var wordings = []wording{
 	{prefix: "Event: ULOG_", read: readEvent},
-	{prefix: "Node Name: ", read: func(rest string) Line { return Line{Kind: FailedNode, Node: rest} }},
+	{prefix: "Node Name: ", read: func(rest string) Line { return Line{Kind: ListedNode, Node: rest} }},
+	{prefix: "Node Status: STATUS_ERROR", kind: ListedAsFailed},
+	{prefix: "Node submit try ", kind: SubmitFailed},
+	{prefix: "Job submit try ", kind: SubmitFailed},
 	{prefix: "Node submit failed after", kind: SubmitGivenUp},
 	{prefix: "Job submit failed after", kind: SubmitGivenUp},
 	{prefix: "Node ", read: readProcEnd},
@@ -65,7 +68,11 @@ var wordings = []wording{
 	{prefix: "Shortcutting ", read: readNode(NoMoreRetries)},
 	{prefix: "Aborting further retries of ", read: readNode(NoMoreRetries)},
 	{prefix: "Hold reason:", kind: HoldReason},
-	{prefix: "ERROR: submit attempt failed", kind: SubmitFailed},
+	{prefix: "ERROR: submit attempt failed", kind: Other},
+	{prefix: "could not open submit file : ", kind: Problem},
+	{prefix: "ERROR: a cycle exists", kind: Cycle},
+	{prefix: "... ERROR: a cycle exists", kind: Cycle},
+	{prefix: `ERROR "`, read: func(rest string) Line { return Line{Kind: Crashed, Text: `"` + rest} }},
 	{prefix: "ERROR: the following ", kind: Other},
 	{prefix: "ERROR:", kind: Problem},
 	{prefix: "From submit: ERROR:", kind: Problem},
@@ -77,10 +84,14 @@ var wordings = []wording{
 	{prefix: "Dag contains ", read: readNumber(NodeTotal)},
 	{prefix: "Number of pre-completed nodes: ", read: readNumber(Precompleted)},
 	{prefix: "Lock file ", kind: LockFound},
+	{prefix: "DAGMAN_ALWAYS_RUN_POST setting: True", kind: AlwaysPost},
+	{prefix: "argv[", read: readArgument},
+	{prefix: "Running in recovery mode because", kind: LockFound},
 	{prefix: "Running in RECOVERY mode", kind: RecoveryBegins},
 	{prefix: "...done with RECOVERY mode", kind: RecoveryEnds},
 	{prefix: "Done  ", read: func(rest string) Line { return Line{Kind: TableHeader, Text: "Done " + rest} }},
 	{prefix: "Received SIGUSR1", kind: Removed},
+	{prefix: "Removing submitted jobs", kind: RemovingJobs},
 	{prefix: "Aborting DAG because we got the ABORT exit value", kind: Aborted},
 	{prefix: "DAG is halted", kind: Halted},
 	{prefix: "DAG going from halted", kind: Resumed},
@@ -108,7 +119,7 @@ func parseMessage(message string) Line {
 		}
 		if rest := message[len(w.prefix):]; w.read != nil {
 			return w.read(rest)
-		} else if w.kind != Problem || strings.Contains(message, "ERROR") {
+		} else if w.kind != Problem || strings.HasPrefix(message, w.prefix) { // harmless lines say Error
 			return Line{Kind: w.kind, Text: strings.TrimSpace(rest)}
 		}
 	}
@@ -230,6 +241,13 @@ func readFile(kind Kind) func(string) Line {
 func readParsing(text string) Line {
 	if file, found := strings.CutSuffix(text, " ..."); found {
 		return Line{Kind: Parsing, Text: file}
+	}
+	return Line{}
+}
+
+func readArgument(text string) Line {
+	if strings.HasSuffix(strings.ToLower(text), `"-usedagdir"`) {
+		return Line{Kind: UseDAGDir}
 	}
 	return Line{}
 }

@@ -50,6 +50,7 @@ type Parser struct {
 	open  bool
 	lost  bool // passing over the rest of a record that could not be read
 	named bool // the host has a name, not just an address
+	ended bool // the record has said how its job or script ended
 }
 
 // Begins reports whether a line is the first of a record.
@@ -73,24 +74,31 @@ func cutHeader(line string) (e Event, message string, ok bool) {
 func (p *Parser) Feed(line string) (e Event, done bool, err error) {
 	text := strings.Trim(line, " \t")
 	if header, message, ok := cutHeader(line); ok {
-		e, done = p.event, p.open // a record whose closing line was lost
+		e, done, err = p.close() // a record whose closing line was lost
 		*p = Parser{event: header, open: true}
 		if _, where, found := strings.Cut(message, "host: "); found {
 			p.event.Host, p.event.Address = parseHost(where)
 			p.named = p.event.Host != p.event.Address
 		}
-		return e, done, nil
+		return e, done, err
 	}
 	switch {
 	case text == "...":
-		e, done = p.event, p.open
-		p.open, p.lost = false, false
+		return p.close()
 	case p.open:
 		p.readBody(text)
 	case text != "" && !p.lost:
 		p.lost, err = true, errors.New("expected an event such as 001 (12.0.0) 2024-03-04 06:24:19")
 	}
 	return e, done, err
+}
+
+func (p *Parser) close() (e Event, done bool, err error) {
+	e, done, p.open, p.lost = p.event, p.open, false, false
+	if done && !p.ended && (e.Code == Terminated || e.Code == PostTerminated) {
+		return Event{}, false, errors.New("the event above does not say how its job ended")
+	}
+	return e, done, nil
 }
 
 func (p *Parser) readBody(text string) {
@@ -104,9 +112,9 @@ func (p *Parser) readBody(text string) {
 		if node, found := strings.CutPrefix(text, "DAG Node: "); found {
 			e.Node = strings.Clone(node)
 		} else if code, found := strings.CutPrefix(text, "(1) Normal termination (return value "); found {
-			e.ExitCode, _ = strconv.Atoi(strings.TrimSuffix(code, ")"))
+			e.ExitCode, p.ended = enclosedNumber(code)
 		} else if signal, found := strings.CutPrefix(text, "(0) Abnormal termination (signal "); found {
-			e.Signal, _ = strconv.Atoi(strings.TrimSuffix(signal, ")"))
+			e.Signal, p.ended = enclosedNumber(signal)
 		}
 	case Evicted:
 		e.Checkpointed = e.Checkpointed || strings.HasPrefix(text, "(1) Job was checkpointed")
@@ -120,6 +128,12 @@ func (p *Parser) readBody(text string) {
 	}
 }
 
+func enclosedNumber(text string) (int, bool) {
+	digits, closed := strings.CutSuffix(text, ")")
+	n, err := strconv.Atoi(digits)
+	return n, closed && err == nil
+}
+
 // parseHost reads <address:port?parameters>. A grid job names a gateway here, which is no execute host.
 func parseHost(where string) (host, address string) {
 	inside, found := strings.CutPrefix(strings.TrimSpace(where), "<")
@@ -128,7 +142,7 @@ func parseHost(where string) (host, address string) {
 	}
 	endpoint, parameters, _ := strings.Cut(strings.TrimSuffix(inside, ">"), "?")
 	if parsed, err := netip.ParseAddrPort(endpoint); err == nil {
-		address = parsed.Addr().String()
+		address = parsed.Addr().WithZone("").String()
 	}
 	// Split before decoding: CCBID holds the broker's own alias, percent-encoded.
 	for parameter := range strings.SplitSeq(parameters, "&") {

@@ -33,10 +33,23 @@ func Parse(text string) *Description {
 			if len(name) > 3 && strings.EqualFold(name[:3], "MY.") {
 				name = name[3:]
 			}
-			d.commands = append(d.commands, command{name, strings.TrimSpace(value)})
+			d.commands = append(d.commands, command{name, d.withEarlierValue(name, strings.TrimSpace(value))})
 		}
 	}
 	return d
+}
+
+// withEarlierValue expands the first macro by which a command adds to itself, as in "arguments = $(arguments) -v".
+func (d *Description) withEarlierValue(name, value string) string {
+	const lookBack = 1000 // commands, so that a huge file is not searched for each of its lines
+	if !strings.Contains(value, "$(") || len(d.commands) > lookBack {
+		return value
+	}
+	before, after, found := strings.Cut(value, "$("+name+")")
+	if earlier := d.Raw(name); found && earlier != "" {
+		return before + earlier + after
+	}
+	return value
 }
 
 // cutLine returns the first line, joined with those that it continues on.

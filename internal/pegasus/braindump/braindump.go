@@ -24,7 +24,7 @@ func Parse(text string) Braindump {
 		key, value, _ := strings.Cut(strings.TrimSpace(tail.Clean(line)), " ")
 		value = strings.TrimSpace(value)
 		if unquoted, err := strconv.Unquote(value); err == nil {
-			value = unquoted
+			value = tail.Clean(unquoted)
 		}
 		if value = strings.Trim(value, `"' `); value != "" && value != "null" {
 			b[strings.TrimSuffix(key, ":")] = value

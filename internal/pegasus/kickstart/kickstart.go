@@ -18,7 +18,7 @@ const MaxRecord = 16 << 20
 type Output struct {
 	Records   []Record
 	Cluster   *Cluster
-	Integrity *Integrity
+	Integrity []Integrity
 	Problems  []Problem
 }
 
@@ -35,6 +35,7 @@ type Record struct {
 	User, Dir             string
 	System, Release, Arch string
 	MemoryKB              int64
+	CPU                   CPU
 	Start                 time.Time
 	Seconds, CPUSeconds   float64
 	MaxRSS                string
@@ -44,7 +45,11 @@ type Record struct {
 	Arguments             []string
 	Stdout, Stderr        string
 	Files                 []File
+	Payloads              []Payload // cut out of the two streams
 }
+
+// CPU describes a host's processors.
+type CPU struct{ Count, Speed, Vendor, Model string }
 
 // File is a file that the program wrote.
 type File struct{ Name, User, Size, Changed, SHA256, ChecksumSeconds string }
@@ -55,15 +60,7 @@ type Cluster struct {
 	Seconds float64
 }
 
-// Integrity sums up the checks of a job's input files.
-type Integrity struct {
-	Succeeded, Failed int
-	Seconds           float64
-}
-
-const (
-	yamlStart = "- invocation:"
-)
+const yamlStart = "- invocation:"
 
 // Parse reads a job's standard output.
 func Parse(text string) Output {
@@ -79,7 +76,7 @@ func Parse(text string) Output {
 			size, read = xmlLength(rest), parseXML
 		case strings.HasPrefix(line, "- integrity_summary:"):
 			size = yamlLength(rest)
-			out.addIntegrity(rest[:size])
+			out.readIntegritySummary(rest[:size])
 		case strings.HasPrefix(line, "[cluster-summary"), strings.HasPrefix(line, "[seqexec-summary"), strings.HasPrefix(line, "[struct"):
 			out.Cluster = &Cluster{Start: instant(bracketValue(line, "start")), Seconds: decimal(bracketValue(line, "duration"))}
 		}
@@ -101,28 +98,13 @@ func (out *Output) addRecord(text string, read func(string) (Record, error)) err
 	}
 	record, err := read(text)
 	if record.Status != nil || record.Host != "" {
+		out.readMonitoring(&record)
 		out.Records = append(out.Records, record)
 	}
 	if err == nil && record.Status == nil {
 		return fmt.Errorf("the Kickstart record ends before its exit status")
 	}
 	return err
-}
-
-func (out *Output) addIntegrity(text string) {
-	if out.Integrity == nil {
-		out.Integrity = &Integrity{}
-	}
-	scanYAML(text, true, func(path []string, value string) {
-		switch path[len(path)-1] {
-		case "succeeded":
-			out.Integrity.Succeeded += int(decimal(value))
-		case "failed":
-			out.Integrity.Failed += int(decimal(value))
-		case "duration":
-			out.Integrity.Seconds += decimal(value)
-		}
-	})
 }
 
 func lineLength(text string) int {
@@ -169,8 +151,11 @@ func decimal(text string) float64 {
 }
 
 func instant(text string) time.Time {
-	t, _ := time.Parse(time.RFC3339Nano, text) // zero stands for unknown
-	return t.UTC()
+	t, _ := time.Parse(time.RFC3339Nano, text)
+	if t = t.UTC(); t.Unix() < 0 || t.Year() > 9999 {
+		return time.Time{} // which stands for unknown
+	}
+	return t
 }
 
 func status(text string) *int {

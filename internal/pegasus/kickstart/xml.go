@@ -42,6 +42,12 @@ type xmlRecord struct {
 	RAM struct {
 		Total string `xml:"total,attr"`
 	} `xml:"machine>linux>ram"`
+	CPU struct {
+		Count  string `xml:"count,attr"`
+		Speed  string `xml:"speed,attr"`
+		Vendor string `xml:"vendor,attr"`
+		Model  string `xml:",chardata"`
+	} `xml:"machine>linux>cpu"`
 	Files []struct {
 		ID   string `xml:"id,attr"`
 		LFN  string `xml:"lfn,attr"`
@@ -75,7 +81,7 @@ func parseXML(text string) (Record, error) {
 		System: x.Uname.System, Release: x.Uname.Release, Arch: x.Uname.Machine, MemoryKB: int64(decimal(x.RAM.Total)),
 		Start: instant(main.Start), Seconds: decimal(main.Duration), MaxRSS: main.Usage.MaxRSS,
 		CPUSeconds: decimal(main.Usage.User) + decimal(main.Usage.System), Status: status(main.Status.Raw),
-		Failure: strings.TrimSpace(main.Status.Failure), Executable: main.File.Name, Arguments: main.Arguments}
+		Failure: strings.TrimSpace(main.Status.Failure), Executable: main.File.Name, Arguments: main.Arguments, CPU: CPU(x.CPU)}
 	if r.MemoryKB >= implausibleKB {
 		r.MemoryKB /= 1024
 	}

@@ -133,6 +133,14 @@ func (b *builder) visitMachine(key, value string) {
 		b.Arch = value
 	case "uname_nodename":
 		b.nodename = value
+	case "cpu_count":
+		b.CPU.Count = value
+	case "cpu_speed":
+		b.CPU.Speed = value
+	case "cpu_vendor":
+		b.CPU.Vendor = value
+	case "cpu_model":
+		b.CPU.Model = value
 	case "ram_total":
 		b.MemoryKB = int64(decimal(value))
 	}

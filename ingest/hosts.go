@@ -1,0 +1,71 @@
+package ingest
+
+import (
+	"net/netip"
+	"stampede/internal/condor/eventlog"
+	"stampede/internal/tail"
+	"strings"
+)
+
+// hosts gives a machine one name: the first under which the run reported it, be that short, in full or an address.
+type hosts struct {
+	names     map[string]string // by any spelling, in lower case
+	atAddress map[string]string // the name that jobs found at an address; "" once they have found several
+	nameless  map[string]bool   // addresses that an attempt has been reported under
+}
+
+func newHosts() hosts {
+	return hosts{names: map[string]string{}, atAddress: map[string]string{}, nameless: map[string]bool{}}
+}
+
+func (h hosts) canonical(name string) string {
+	const longestHostName = 253
+	if len(name) > longestHostName || name == "unknown" || name == "0.0.0.0" {
+		return ""
+	}
+	lower := strings.ToLower(name)
+	if known, met := h.names[lower]; met || name == "" {
+		return known
+	}
+	name = strings.Clone(tail.Clean(name))
+	short, _, qualified := strings.Cut(lower, ".")
+	if _, err := netip.ParseAddr(name); err != nil && qualified {
+		if known, met := h.names[short]; !met {
+			h.names[strings.Clone(short)] = name
+		} else if !strings.Contains(known, ".") {
+			name = known
+		}
+	}
+	h.names[strings.Clone(lower)] = name
+	return name
+}
+
+// ofExecution returns the machine on which the event log says that a job has started.
+func (h hosts) ofExecution(record eventlog.Event) string {
+	if name := h.atAddress[record.Address]; name != "" && record.Host == record.Address {
+		return name
+	}
+	return h.canonical(record.Host)
+}
+
+// settle names the machine of an ended attempt for which HTCondor gave only an address. found is what the job itself
+// called it, if anything.
+func (h hosts) settle(address, found string) string {
+	found = h.canonical(found)
+	known, met := h.atAddress[address]
+	switch {
+	case found == "" && known != "":
+		return known
+	case found == "":
+		h.nameless[address] = true
+		return address
+	case !met && h.nameless[address]:
+		h.names[strings.ToLower(found)], found = address, address
+		fallthrough
+	case !met:
+		h.atAddress[address] = found
+	case known != found:
+		h.atAddress[address] = "" // a gateway, or a container's private address
+	}
+	return found
+}
