@@ -58,16 +58,23 @@ type consumer struct {
 // absence of the broker or the archive; its only error is a bad URL. Of several consumers the broker serves one at a
 // time, which keeps events in order.
 func Consume(ctx context.Context, url string, archive Archive, options ConsumerOptions) error {
-	a, err := parseAddress(url)
+	c, err := newConsumer(url, archive, options)
 	if err != nil {
 		return err
 	}
-	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler)).With("bus", a.name)
-	c := &consumer{ConsumerOptions: options, address: a, archive: archive}
 	for ctx.Err() == nil {
 		c.backOff(ctx, c.session(ctx))
 	}
 	return nil
+}
+
+func newConsumer(url string, archive Archive, options ConsumerOptions) (*consumer, error) {
+	a, err := parseAddress(url)
+	if err != nil {
+		return nil, err
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler)).With("bus", a.name)
+	return &consumer{ConsumerOptions: options, address: a, archive: archive}, nil
 }
 
 func (c *consumer) backOff(ctx context.Context, err error) {

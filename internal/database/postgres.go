@@ -30,7 +30,8 @@ const (
 
 func (db *DB) openPostgres(ctx context.Context, url string, writable bool) error {
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
+	// With a bare / in the password, its pieces pass for the port and the database, which errors would then repeat.
+	if err != nil || strings.Contains(config.Database, "@") {
 		return errors.New("the URL is malformed, or names a file that cannot be read; " +
 			"write postgresql://user:password@host:port/database, and percent-encode any of /?#@% in the password")
 	}
