@@ -49,6 +49,7 @@ type program struct {
 	hostsTried     int
 	hosts          int // on which it has failed
 	nodes          int // that have failed
+	lost           int // nodes that have failed for good
 	deepest        int // the most failures of one node
 
 	ending      ending    // of its failures, by majority vote
@@ -134,94 +135,4 @@ func (e *evidence) recordsOf(p *program, host string) (all, here *tally) {
 		p.hostsTried++
 	}
 	return e.hosts[host], e.pairs[pair{p, host}]
-}
-
-// loopRetries or more on a node whose script or exit code decides when to stop mean that its RETRY is a loop.
-const loopRetries = 10
-
-// isLap reports whether a failure only asks for another turn of a loop.
-func isLap(a *workflow.Attempt) bool {
-	return a.Job.Retries >= loopRetries && (a.Stage == workflow.StagePost || a.Job.UnlessExit != nil)
-}
-
-// weigh adds an ended attempt to the evidence.
-func (m *Monitor) weigh(n *node, a *workflow.Attempt, started time.Time) {
-	p, failed := n.program, a.Outcome == workflow.Failure
-	if p == nil || a.Outcome == workflow.Cancelled || failed && isLap(a) {
-		m.submitted--
-		return
-	}
-	if started.IsZero() {
-		started = a.Opened
-	}
-	v := verdict{program: p, host: a.Host, started: started, failed: failed}
-	m.tally.add(failed)
-	p.tally.add(failed)
-	if n.failures > 0 {
-		m.retries.add(failed)
-		p.retries.add(failed)
-	} else {
-		p.first.add(failed)
-	}
-	host, here := m.recordsOf(p, a.Host)
-	host.add(failed)
-	here.add(failed)
-	if failed {
-		v.ending, v.depth = endingOf(a), n.failures+1
-		m.failureTime += a.Ended.Sub(a.Opened).Seconds()
-		if here.failures == 1 && a.Host != "" {
-			p.hosts++
-		}
-		m.weighFailure(n, v)
-	} else {
-		m.successTime += a.Duration.Seconds()
-		m.spell = max(m.spell-1, 0)
-	}
-	m.recent = append(m.recent[max(len(m.recent)+1-recentVerdicts, 0):], v)
-}
-
-func (m *Monitor) weighFailure(n *node, v verdict) {
-	p := n.program
-	m.edit(n, func() { n.failures++ })
-	m.endings[v.ending]++
-	if n.failures == 1 {
-		p.nodes++
-	} else {
-		m.spell++
-	}
-	p.deepest = max(p.deepest, n.failures)
-	if p.votes == 0 {
-		p.ending, p.firstFailed = v.ending, v.started
-	}
-	if p.ending == v.ending {
-		p.votes++
-	} else {
-		p.votes--
-	}
-	if n.streak.length == 0 || n.streak.ending != v.ending {
-		n.streak = streak{ending: v.ending}
-	}
-	if n.streak.length > 0 && v.ending.stage != workflow.StageHeld && (v.host == "" || v.host != n.streak.host) {
-		m.repeat(n)
-	}
-	n.streak.host = v.host
-	n.streak.length++
-}
-
-// weighHold counts a retry that is held like the try before it, without waiting for its removal.
-func (m *Monitor) weighHold(a *attempt) {
-	n := a.node
-	if n.streak.ending == (ending{stage: workflow.StageHeld, hold: a.hold.Code}) && n.streak.repeats < n.streak.length &&
-		(a.host == "" || a.host != n.streak.host) {
-		m.repeat(n)
-	}
-}
-
-// mostStuck bounds the nodes that are examined one by one. Where there are more, their program's rates tell.
-const mostStuck = 16
-
-func (m *Monitor) repeat(n *node) {
-	if n.streak.repeats++; n.streak.repeats == 1 {
-		m.stuck = append(m.stuck[max(len(m.stuck)+1-mostStuck, 0):], n)
-	}
 }

@@ -137,8 +137,8 @@ const (
 // hopeless is the chance that a node which keeps failing alike will use up its tries. Each repeat counts for as much
 // as that kind of failure is rare among other jobs.
 func (m *Monitor) hopeless(n *node) float64 {
-	if _, waits := m.retrying[n]; !waits || n.program == nil {
-		return 0
+	if _, waits := m.retrying[n]; !waits || n.program == nil || n.tries >= loopRetries {
+		return 0 // with so many tries, its author expects it to fail often
 	}
 	alike := m.endings[n.streak.ending] - n.streak.length
 	rate := m.rateElsewhere(n.program, tally{m.ended() - n.streak.length - alike, alike})

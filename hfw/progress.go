@@ -23,6 +23,7 @@ type dag struct {
 	nodes  []*node
 	lives  int // how often it can yet be run, this time included, by retries of the nodes above it
 	failed []*node
+	worst  *program // with the most failed nodes
 	// blocked counts the nodes that wait for a failed one.
 	blocked int
 	// saviours counts the nodes that may still end the DAG well after another has failed.
@@ -33,15 +34,16 @@ type dag struct {
 
 // node is a job as far as the steps so far tell.
 type node struct {
-	job      *workflow.Job
-	dag      *dag
-	program  *program // nil if the node is no evidence about programs
-	tries    int      // left, with the current or coming one
-	running  int      // attempts on a host
-	failures int
-	state    workflow.JobState
-	blocked  bool
-	streak   streak
+	job       *workflow.Job
+	dag       *dag
+	program   *program // nil if the node is no evidence about programs
+	tries     int      // left, with the current or coming one
+	running   int      // attempts on a host
+	failures  int      // tries that have failed
+	failedTry int      // the latest of them
+	state     workflow.JobState
+	blocked   bool
+	streak    streak
 }
 
 // attempt is one that has not ended.
@@ -195,6 +197,11 @@ func (m *Monitor) judge(n *node, step workflow.Step) {
 	if step.State == workflow.JobFailed && n.state != workflow.JobFailed && n.job.Role != workflow.Service {
 		n.dag.failed = append(n.dag.failed, n)
 		m.block(n)
+		if p := n.program; p != nil {
+			if p.lost++; n.dag.worst == nil || p.lost > n.dag.worst.lost {
+				n.dag.worst = p
+			}
+		}
 	}
 	m.edit(n, func() { n.state, n.tries = step.State, triesOf(int(step.RetriesLeft)) })
 	done := grown(m.done[step.Run], n.job.Index)

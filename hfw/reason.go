@@ -135,14 +135,14 @@ func (m *Monitor) describeFailed(d *dag) string {
 		return "DAGMan stopped" + where + " with jobs left to do."
 	}
 	first := d.failed[0].job
-	text := first.Node + where + " has failed with no retry left"
+	text := first.Node + where + " has failed for good"
 	if others := len(d.failed) - 1; others > 0 {
-		text = fmt.Sprintf("%s and %s%s have failed with no retry left", first.Node, words.Count(others, "other job"), where)
+		text = fmt.Sprintf("%s and %s%s have failed for good", first.Node, words.Count(others, "other job"), where)
 	}
 	if d.blocked > 0 {
 		text += fmt.Sprintf(", which blocks %d more", d.blocked)
 	}
-	if p := m.byName[first.Name]; p != nil && p.failures > 1 {
+	if p := d.worst; p != nil && p.failures > 1 {
 		text += "; " + describeProgram(p)
 	}
 	return text + "."

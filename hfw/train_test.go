@@ -1,0 +1,147 @@
+package hfw
+
+import (
+	"bytes"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func TestClusteringFindsUnequalBlobs(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	var points []features
+	for blob, size := range []int{200, 40, 10, 5} {
+		for range size {
+			points = append(points, features{0.1 * random.Float64(), 0, 0.3 * float64(blob)})
+		}
+	}
+	centres := cluster(points, classes)
+	for blob := range classes {
+		if got, want := rounded(centres[blob][failedShare]), rounded(0.3*float64(blob)); got != want {
+			t.Errorf("centre %d is at %v, want %v", blob, got, want)
+		}
+	}
+}
+
+func TestClusteringIsRepeatableInAnyOrder(t *testing.T) {
+	point := rapid.Custom(func(t *rapid.T) (f features) {
+		for i := range f[:3] {
+			f[i] = float64(rapid.IntRange(0, 5).Draw(t, "x")) / 5 // coarse, for ties and duplicates
+		}
+		return f
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		points := rapid.SliceOfN(point, 0, 40).Draw(t, "points")
+		first, second := cluster(points, classes), cluster(rapid.Permutation(points).Draw(t, "order"), classes)
+		if !slices.Equal(first, second) {
+			t.Fatalf("%v, then %v", first, second)
+		}
+	})
+}
+
+func lessonsOf(application string, how label, count int, warned map[Sensitivity]float64) (lessons []Lesson) {
+	for i := range count {
+		id := application + string(how) + strconv.Itoa(i)
+		lessons = append(lessons, Lesson{lesson{ID: id, Application: application, Label: how, Warned: warned}})
+	}
+	return lessons
+}
+
+func TestTheReservoirFavoursRareKinds(t *testing.T) {
+	lessons := slices.Concat(lessonsOf("a", clean, 8100, nil), lessonsOf("a", failed, 100, nil), lessonsOf("b", clean, 1, nil))
+	got := map[string]int{}
+	for _, l := range reservoir(distinct(lessons), 101) {
+		got[l.Application+" "+string(l.Label)]++
+	}
+	if want := map[string]int{"a clean": 90, "a failed": 10, "b clean": 1}; !maps.Equal(got, want) {
+		t.Errorf("kept %v, want %v", got, want)
+	}
+}
+
+func TestDearerFalseAlarmsMakeAStricterModel(t *testing.T) {
+	for cost, want := range map[float64]Sensitivity{0: Eager, 1: Balanced, 4: Strict, 100: Certain} {
+		if got := bestSensitivity(nil, cost); got != want {
+			t.Errorf("at a cost of %v: %s, want %s", cost, got, want)
+		}
+	}
+	noisy := slices.Concat(lessonsOf("a", survived, 30, map[Sensitivity]float64{Eager: 0.5, Balanced: 0.5}),
+		lessonsOf("a", failed, 30, map[Sensitivity]float64{Eager: 0.6, Balanced: 0.6, Strict: 0.5, Certain: 0.1}))
+	if got := bestSensitivity(distinct(noisy), 1); got != Strict {
+		t.Errorf("after many false alarms: %s", got)
+	}
+}
+
+func TestAModelKnowsItsApplicationsAndSurvivesItsFile(t *testing.T) {
+	p := warmed(newPlay("sky"), 1).failAll("b", 0, 5).failAll("b", 0, 5)
+	if _, ended := Study(p.set.Run("sky")); ended {
+		t.Error("a running run taught a lesson")
+	}
+	taught, _ := Study(p.end(1).set.Run("sky"))
+	if l := taught.lesson; l.Label != failed || len(l.Snapshots) != snapshotsPerRun || l.Warned[Eager] <= l.Warned[Certain] {
+		t.Errorf("the lesson is %+v", l)
+	}
+	trained, err := Train([]Lesson{taught}, TrainOptions{HistorySize: 10, Background: Default().History()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var file bytes.Buffer
+	if err := trained.Write(&file); err != nil {
+		t.Fatal(err)
+	}
+	model, err := ReadModel(strings.NewReader("\ufeff" + file.String() + "\r\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if model.Name() != trained.Name() || !model.TrainedOn("sky") || model.TrainedOn("sea") ||
+		!model.TrainedOn(Default().History()[0].ID()) {
+		t.Errorf("%s came back as %s, or forgot what it has seen", trained.Name(), model.Name())
+	}
+	if got := model.RunTimes("sky"); !maps.Equal(got, map[string]time.Duration{"a": time.Second}) || len(model.RunTimes("sea")) > 0 {
+		t.Errorf("run times %v", got)
+	}
+}
+
+var badModels = map[string]string{
+	``:                  "not a model",
+	`{"workflows": []}`: "no format",
+	`{"format":"stampede-model","version":2}`:                                                             "upgrade",
+	`{"format":"stampede-model","version":1,"general":{"sensitivity":"keen"}}`:                            "sensitivity",
+	`{"format":"stampede-model","version":1,"general":{"sensitivity":"eager"},"applications":{"a":null}}`: "sensitivity",
+	`{"format":"stampede-model","version":1,"general":{"sensitivity":"eager","centres":[[0,0,7,0,0]]}}`:   "centre",
+}
+
+func TestBadModelsAreRefused(t *testing.T) {
+	for text, want := range badModels {
+		if _, err := ReadModel(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzReadModel(f *testing.F) {
+	for text := range badModels {
+		f.Add(text)
+	}
+	f.Add(`{"format":"stampede-model","version":1,"general":{"sensitivity":"eager","centres":[[0],[1]],
+		"programs":{"b":{"seconds":1,"failure_rate":0.5}}},"history":[{"id":"x","snapshots":[[0],[1]]}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		model, err := ReadModel(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		if _, err := Train(model.History(), TrainOptions{HistorySize: 5}); err != nil {
+			t.Errorf("its history cannot be trained on: %v", err)
+		}
+		p := newPlay("root")
+		p.model = model
+		if got := warmed(p, 1).failAll("b", 0, 4).failAll("b", 0, 1).assess(); got.Health != Doomed {
+			t.Errorf("under this model a lost run is %s", got.Health)
+		}
+	})
+}

@@ -1,0 +1,105 @@
+package hfw
+
+import (
+	"stampede/workflow"
+	"time"
+)
+
+// loopRetries or more on a node whose script or exit code decides when to stop mean that its RETRY is a loop.
+const loopRetries = 10
+
+// isLap reports whether a failure only asks for another turn of a loop.
+func isLap(a *workflow.Attempt) bool {
+	return a.Job.Retries >= loopRetries && (a.Stage == workflow.StagePost || a.Job.UnlessExit != nil)
+}
+
+// weigh adds an ended attempt to the evidence.
+func (m *Monitor) weigh(n *node, a *workflow.Attempt, started time.Time) {
+	p, failed := n.program, a.Outcome == workflow.Failure
+	if p == nil || a.Outcome == workflow.Cancelled || failed && isLap(a) {
+		m.submitted--
+		return
+	}
+	if started.IsZero() {
+		started = a.Opened
+	}
+	v := verdict{program: p, host: a.Host, started: started, failed: failed}
+	m.tally.add(failed)
+	p.tally.add(failed)
+	// A node may have many procs. Those of one try are no retries of each other.
+	sameTry := n.failures > 0 && a.Try == n.failedTry
+	if n.failures > 1 || n.failures == 1 && !sameTry {
+		m.retries.add(failed)
+		p.retries.add(failed)
+	} else {
+		p.first.add(failed)
+	}
+	host, here := m.recordsOf(p, a.Host)
+	host.add(failed)
+	here.add(failed)
+	if failed {
+		v.ending = endingOf(a)
+		m.endings[v.ending]++
+		m.failureTime += a.Ended.Sub(a.Opened).Seconds()
+		if here.failures == 1 && a.Host != "" {
+			p.hosts++
+		}
+		p.vote(v)
+		if n.failedTry = a.Try; !sameTry {
+			m.weighFailedTry(n, v)
+		}
+		v.depth = n.failures
+	} else {
+		m.successTime += a.Duration.Seconds()
+		m.spell = max(m.spell-1, 0)
+	}
+	m.recent = append(m.recent[max(len(m.recent)+1-recentVerdicts, 0):], v)
+}
+
+func (p *program) vote(v verdict) {
+	if p.votes == 0 {
+		p.ending, p.firstFailed = v.ending, v.started
+	}
+	if p.ending == v.ending {
+		p.votes++
+	} else {
+		p.votes--
+	}
+}
+
+func (m *Monitor) weighFailedTry(n *node, v verdict) {
+	p := n.program
+	m.edit(n, func() { n.failures++ })
+	if n.failures == 1 {
+		p.nodes++
+	} else {
+		m.spell++
+	}
+	p.deepest = max(p.deepest, n.failures)
+	if n.streak.length == 0 || n.streak.ending != v.ending {
+		n.streak = streak{ending: v.ending}
+	}
+	if n.streak.length > 0 && v.ending.stage != workflow.StageHeld && (v.host == "" || v.host != n.streak.host) {
+		m.repeat(n)
+	}
+	n.streak.host = v.host
+	n.streak.length++
+}
+
+// weighHold counts a retry that is held like the try before it, without waiting for its removal.
+func (m *Monitor) weighHold(a *attempt) {
+	n := a.node
+	if n.streak.ending == (ending{stage: workflow.StageHeld, hold: a.hold.Code}) && n.streak.repeats < n.streak.length &&
+		(a.host == "" || a.host != n.streak.host) {
+		m.repeat(n)
+	}
+}
+
+// mostStuck bounds the nodes that are examined one by one. Where there are more, their program's rates tell.
+const mostStuck = 16
+
+func (m *Monitor) repeat(n *node) {
+	if n.streak.repeats++; n.streak.repeats == 1 {
+		m.stuck = append(m.stuck[max(len(m.stuck)+1-mostStuck, 0):], n)
+	}
+}
