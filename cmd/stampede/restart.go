@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"stampede/diagnosis"
+	"stampede/internal/words"
 	"strings"
 	"time"
 )
@@ -33,7 +34,7 @@ func (c *restartCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	plan, err := target.PlanRestart(ctx)
+	plan, err := target.PlanRestart(ctx, c.Drain)
 	if err != nil {
 		return err
 	}
@@ -43,19 +44,19 @@ func (c *restartCommand) Run(ctx context.Context) error {
 	if report.Advice.Action == diagnosis.StopAndFix {
 		printPlain("If you have not done so yet: %s", report.Advice.Summary)
 	}
-	switch {
+	switch running := words.Count(plan.RunningJobs, "running job"); {
 	case plan.DAGMan == "":
 	case c.Drain:
-		printPlain("To do: halt DAGMan (job %s) and wait for its %d running jobs.", plan.DAGMan, plan.RunningJobs)
+		printPlain("To do: halt DAGMan (job %s) and wait for %s.", plan.DAGMan, running)
 	default:
-		printPlain("To do: remove DAGMan (job %s), which loses the work of %d running jobs.", plan.DAGMan, plan.RunningJobs)
+		printPlain("To do: remove DAGMan (job %s), which loses the work of %s.", plan.DAGMan, running)
 	}
 	printPlain("To do: in %s, run %s", plan.Dir, strings.Join(plan.Command, " "))
 	if c.DryRun {
 		printPlain("Nothing was changed.")
 		return nil
 	}
-	if err := plan.Apply(ctx, c.Drain); err != nil {
+	if err := plan.Apply(ctx); err != nil {
 		return err
 	}
 	printPlain("Submitted again from the rescue DAG.")

@@ -15,6 +15,28 @@ import (
 // ErrSucceeded means that there is nothing to restart.
 var ErrSucceeded = errors.New("the workflow has succeeded, so there is nothing to restart")
 
+// ErrCannotDrain means that only a restart without a drain would keep the finished work.
+var ErrCannotDrain = errors.New("a DAG with a FINAL node cannot be drained")
+
+// Finished reports whether a run has succeeded by itself. One that was removed also exits 0 if its FINAL node passes.
+func Finished(run *workflow.Run) bool {
+	return run.Status() == workflow.Succeeded && StoppedBy(run) != "removed"
+}
+
+// StoppedBy says how the latest execution was cut short: "removed", "aborted", "halted" or "".
+func StoppedBy(run *workflow.Run) (how string) {
+	for step := range workflow.NewCursor(run).Steps {
+		switch {
+		case step.Run != run:
+		case step.Kind == workflow.ExecutionStarted, step.Kind == workflow.ExecutionStopping && step.Detail.How == "resumed":
+			how = ""
+		case step.Kind == workflow.ExecutionStopping:
+			how = step.Detail.How
+		}
+	}
+	return how
+}
+
 // Restart is a planned restart.
 type Restart struct {
 	DAGMan      string   // the job to stop, or "" if it has already left
@@ -25,18 +47,19 @@ type Restart struct {
 	workflow *Workflow
 	owner    *dagman
 	dags     []string
+	drains   bool
 	look     func() (*workflow.Run, error)
 }
 
-// PlanRestart checks that the workflow can be stopped and submitted again, and changes nothing. look returns the run
-// as its logs now stand.
-func (w *Workflow) PlanRestart(ctx context.Context, look func() (*workflow.Run, error)) (*Restart, error) {
+// PlanRestart checks that the workflow can be stopped and submitted again, and changes nothing. With drain, jobs
+// that are running will end first. look returns the run as its logs now stand.
+func (w *Workflow) PlanRestart(ctx context.Context, drain bool, look func() (*workflow.Run, error)) (*Restart, error) {
 	owner, queueErr := w.findDAGMan(ctx) // before the log, so that a DAGMan which is gone has had its last word
 	run, err := look()
 	switch {
 	case err != nil:
 		return nil, err
-	case run.Status() == workflow.Succeeded:
+	case Finished(run):
 		return nil, ErrSucceeded
 	case queueErr != nil:
 		return nil, queueErr
@@ -46,7 +69,7 @@ func (w *Workflow) PlanRestart(ctx context.Context, look func() (*workflow.Run, 
 		return nil, fmt.Errorf("the log says that DAGMan is running, but no job in this queue writes %s; "+
 			"run this on the submit host, in the directory that was submitted", w.Log)
 	}
-	r := &Restart{workflow: w, owner: owner, look: look}
+	r := &Restart{workflow: w, owner: owner, drains: drain, look: look}
 	if owner != nil {
 		jobs, err := jobsUnder(ctx, owner.Cluster)
 		if err = errors.Join(err, NeedTools("condor_rm")); err != nil {
@@ -59,6 +82,10 @@ func (w *Workflow) PlanRestart(ctx context.Context, look func() (*workflow.Run, 
 	s, err := w.survey()
 	if err != nil {
 		return nil, err
+	}
+	if drain && owner != nil && s.final != "" {
+		return nil, fmt.Errorf("%w: after a halt DAGMan would run %s, take that for success and write no rescue DAG; "+
+			"restart it without --drain", ErrCannotDrain, s.final)
 	}
 	r.Dir, r.dags = w.dir, s.dagged
 	r.Command, err = s.resubmission()
@@ -120,16 +147,15 @@ func (w *Workflow) newestRescue() (newest string) {
 	return newest
 }
 
-// Apply stops DAGMan and submits it again. With drain, jobs that are running end first. If it is cut short, planning
-// and applying again carries on.
-func (r *Restart) Apply(ctx context.Context, drain bool) error {
+// Apply stops DAGMan and submits it again. If it is cut short, planning and applying again carries on.
+func (r *Restart) Apply(ctx context.Context) error {
 	claim, err := r.workflow.claim()
 	if err != nil {
 		return err
 	}
 	defer claim.Close()
 	if r.owner != nil {
-		if err := r.stop(ctx, drain); err != nil {
+		if err := r.stop(ctx); err != nil {
 			return err
 		}
 	}
@@ -137,7 +163,7 @@ func (r *Restart) Apply(ctx context.Context, drain bool) error {
 	if err != nil {
 		return err
 	}
-	if run.Status() == workflow.Succeeded {
+	if Finished(run) {
 		return ErrSucceeded
 	}
 	if other, err := r.workflow.findDAGMan(ctx); err != nil {

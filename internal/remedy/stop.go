@@ -20,8 +20,8 @@ const (
 
 // stop returns once DAGMan and the DAGMans of its sub-workflows have left the queue, each having written its rescue
 // file.
-func (r *Restart) stop(ctx context.Context, drain bool) error {
-	if drain {
+func (r *Restart) stop(ctx context.Context) error {
+	if r.drains {
 		if err := r.drain(ctx); err != nil {
 			return errors.Join(fmt.Errorf("draining: %w; HTCondor 24 and later stay halted, so run stampede restart again", err),
 				r.liftHalt())

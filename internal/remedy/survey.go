@@ -14,9 +14,9 @@ import (
 
 // Gap is a group of nodes that an exclusion cannot reach through their submit files.
 type Gap struct {
-	Nodes  []string
-	Reason string // why, and what to do
-	Later  bool   // their files do not exist yet
+	Nodes   []string
+	Reason  string // why, and what to do
+	Certain bool   // not so if their files are yet to be written, or if it depends on DAGMan
 }
 
 func (g Gap) String() string { return words.List(g.Nodes) + ": " + g.Reason }
@@ -24,7 +24,8 @@ func (g Gap) String() string { return words.List(g.Nodes) + ": " + g.Reason }
 const (
 	inlineGap = "the submit description is in the DAG file, which DAGMan reads only once; " +
 		"add the requirements to it and run stampede restart"
-	appendGap  = "VARS ... APPEND sets the requirements; add the exclusion there and run stampede restart"
+	varsGap = "VARS sets the requirements, which replaces the exclusion if DAGMan appends it (APPEND, or an old HTCondor); " +
+		"in that case add the exclusion there and run stampede restart"
 	gridGap    = "the grid universe leaves the choice of host to the remote site; give that site the list of hosts"
 	noQueueGap = "the submit file has no queue statement of its own; add the requirements to the file that has"
 	editedGap  = "the lines that stampede added to the submit file have been edited; take them out by hand"
@@ -38,6 +39,7 @@ type survey struct {
 	files  []*submitFile
 	dagged []string // the first DAG file of each DAGMan, the root's first
 	gaps   []Gap
+	final  string // a FINAL node, if there is any
 
 	byPath  map[string]*submitFile
 	planned string // the directory that Pegasus planned into, which may since have been moved or copied
@@ -97,6 +99,9 @@ func (s *survey) visit(l launch, prefix string, depth int) error {
 			s.miss(fmt.Sprintf("%s:%d", problem.File, problem.Line), problem.Message+"; check any nodes that it declares")
 		}
 		for _, node := range graph.Nodes {
+			if node.Role == "final" {
+				s.final = prefix + node.Name
+			}
 			if node.Noop || node.Done {
 				continue
 			}
@@ -134,8 +139,9 @@ func (s *survey) visitNode(node *dag.Node, dir, name string, depth int) error {
 		s.miss(name, gridGap)
 	case node.File == "":
 		s.miss(name, inlineGap)
-	case slices.ContainsFunc(node.Vars, overridesRequirements):
-		s.miss(name, appendGap)
+	case slices.ContainsFunc(node.Vars, setsRequirements):
+		s.miss(name, varsGap)
+		fallthrough
 	default:
 		file.nodes = append(file.nodes, name)
 	}
@@ -162,7 +168,7 @@ func (s *survey) read(path string) (*submitFile, error) {
 func (s *survey) miss(node, reason string) {
 	i := slices.IndexFunc(s.gaps, func(g Gap) bool { return g.Reason == reason })
 	if i < 0 {
-		i, s.gaps = len(s.gaps), append(s.gaps, Gap{Reason: reason, Later: reason == laterGap})
+		i, s.gaps = len(s.gaps), append(s.gaps, Gap{Reason: reason, Certain: reason != laterGap && reason != varsGap})
 	}
 	s.gaps[i].Nodes = append(s.gaps[i].Nodes, node)
 }
@@ -178,6 +184,6 @@ func varsOf(node *dag.Node) submit.Macros {
 	}
 }
 
-func overridesRequirements(v dag.Var) bool {
+func setsRequirements(v dag.Var) bool {
 	return slices.Contains([]string{"requirements", "+requirements", "my.requirements"}, strings.ToLower(v.Name))
 }

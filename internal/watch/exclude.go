@@ -114,9 +114,9 @@ func (w *watcher) tell(plan *remedy.Exclusion, add []rootcause.Host, lift []stri
 		w.Reviews = append(w.Reviews, exclusionRecord{added, w.report.Attempts, w.attemptsOn(added)})
 	}
 	for _, gap := range plan.Gaps {
-		w.sayOnce("the exclusion does not reach %s", gap)
+		w.sayOnce("the exclusion may not reach %s", gap)
 		for _, node := range gap.Nodes {
-			w.unreachable[path.Base(node)] = !gap.Later
+			w.unreachable[path.Base(node)] = gap.Certain
 		}
 	}
 	return waiting

@@ -119,6 +119,6 @@ func (t *Target) Hosts() map[string]bool {
 }
 
 // PlanRestart plans a restart that reads the logs through t.
-func (t *Target) PlanRestart(ctx context.Context) (*remedy.Restart, error) {
-	return t.Workflow.PlanRestart(ctx, func() (*workflow.Run, error) { return t.Look(ctx) })
+func (t *Target) PlanRestart(ctx context.Context, drain bool) (*remedy.Restart, error) {
+	return t.Workflow.PlanRestart(ctx, drain, func() (*workflow.Run, error) { return t.Look(ctx) })
 }

@@ -104,15 +104,3 @@ func (w *watcher) outageIsOver() bool {
 	}
 	return true
 }
-
-// stoppedOnPurpose reports whether the latest execution was halted by a person or aborted by the DAG's own rule.
-func stoppedOnPurpose(run *workflow.Run) (stopped bool) {
-	for step := range workflow.NewCursor(run).Steps {
-		if step.Run == run && step.Kind == workflow.ExecutionStarted {
-			stopped = false
-		} else if step.Run == run && step.Kind == workflow.ExecutionStopping {
-			stopped = step.Detail.How != "resumed"
-		}
-	}
-	return stopped
-}

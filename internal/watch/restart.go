@@ -32,7 +32,7 @@ func (w *watcher) current() *restartRecord {
 func (w *watcher) restartIsDue() bool {
 	status := w.run.Status()
 	if begun := w.current(); begun != nil {
-		return !begun.Submitted && status != workflow.Succeeded
+		return !begun.Submitted && !remedy.Finished(w.run)
 	}
 	if status != workflow.Failed && (status.Ended() || w.report.Health != diagnosis.Doomed) {
 		return false
@@ -47,8 +47,8 @@ func (w *watcher) restartIsDue() bool {
 		obstacle = "a restart does not cure this cause"
 	case len(w.Restarts) >= w.MaxRestarts:
 		obstacle = "the limit of " + words.Count(w.MaxRestarts, "restart") + " is reached"
-	case stoppedOnPurpose(w.run):
-		obstacle = "the run was halted or aborted on purpose"
+	case remedy.StoppedBy(w.run) != "":
+		obstacle = "the run was stopped on purpose"
 	}
 	if obstacle != "" {
 		w.sayOnce("not restarting: %s", obstacle)
@@ -74,8 +74,11 @@ func (w *watcher) restart(ctx context.Context) (restarted bool, err error) {
 		w.say("would restart: %s", why)
 		return false, nil
 	}
-	plan, err := w.PlanRestart(ctx)
-	if err != nil {
+	plan, err := w.PlanRestart(ctx, w.Drain)
+	if errors.Is(err, remedy.ErrCannotDrain) {
+		w.sayOnce("not restarting before the run ends: %v", remedy.ErrCannotDrain)
+		return false, nil
+	} else if err != nil {
 		return false, err
 	}
 	if plan.DAGMan != "" && plan.DAGMan != w.run.Executions[record.Executions-1].DAGManID ||
@@ -89,7 +92,7 @@ func (w *watcher) restart(ctx context.Context) (restarted bool, err error) {
 		return false, err
 	}
 	w.say("restarting (%d of at most %d): %s", len(w.Restarts), w.MaxRestarts, why)
-	if err := plan.Apply(ctx, w.Drain); errors.Is(err, remedy.ErrSucceeded) {
+	if err := plan.Apply(ctx); errors.Is(err, remedy.ErrSucceeded) {
 		return true, nil
 	} else if err != nil {
 		return false, err
