@@ -1,0 +1,124 @@
+// Command stampede-api analyses the workflows in an archive as their events arrive, and serves pages and REST.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"stampede/ingest"
+	"stampede/internal/alert"
+	"stampede/internal/analyst"
+	"stampede/internal/api"
+	"stampede/internal/bus"
+	"stampede/internal/cli"
+	"stampede/internal/modelfile"
+	"stampede/internal/monitor"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+)
+
+const description = `Analyses workflows as their events arrive, raises alerts, and serves pages and REST.
+
+It never changes a workflow. Any number of servers may share a PostgreSQL archive.
+
+Examples:
+
+    stampede-api --watch ~/runs                      follow every run there, and serve it on this machine
+    stampede-api --watch ~/runs --on-alert 'mail -s Stampede "$USER"'
+    stampede-api --archive postgresql://db/stampede --amqp amqp://user:password@mq/stampede`
+
+type command struct {
+	cli.Common
+	Archive   string   `placeholder:"URL" help:"sqlite:///relative.db, sqlite:////absolute.db or postgresql://... The default is in your data directory."`
+	Watch     []string `placeholder:"PATH" sep:"none" help:"Follow a dagman.out, a submit directory, or a tree that holds many. May be repeated."`
+	TZ        cli.Zone `name:"tz" placeholder:"ZONE" help:"The time zone of the watched logs, if it should not be inferred."`
+	AMQP      string   `name:"amqp" placeholder:"URL" help:"Take events from this bus, and publish findings on it."`
+	OnAlert   string   `placeholder:"COMMAND" help:"Run this shell command for each alert, with the alert as JSON on stdin."`
+	Webhook   string   `placeholder:"URL" help:"Post each alert to this Slack or Mattermost webhook."`
+	CacheSize uint32   `placeholder:"N" default:"${cache_size}" help:"How many jobs and attempts to keep in memory (${default})."`
+	modelfile.Flag
+	api.Options
+}
+
+// firstAnalyses is how long requests are kept waiting at the start, so that the first list of an archive is complete.
+const firstAnalyses = 5 * time.Second
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	return cli.Run("stampede-api", description, &command{}, kong.DefaultEnvars("STAMPEDE"),
+		kong.Vars{"cache_size": fmt.Sprint(analyst.DefaultCacheSize)})
+}
+
+func (c *command) Run(ctx context.Context, log *slog.Logger) error {
+	options := analyst.Options{CacheSize: int(c.CacheSize), Logger: log}
+	var modelErr, alertErr error
+	options.Model, modelErr = c.Load()
+	options.Destinations, alertErr = alert.Destinations(c.OnAlert, c.Webhook)
+	if err := errors.Join(modelErr, alertErr, c.checkWatched(log)); err != nil {
+		return err
+	}
+	if c.AMQP != "" {
+		publisher, err := bus.NewPublisher(c.AMQP, bus.PublisherOptions{Optional: true})
+		if err != nil {
+			return err
+		}
+		defer publisher.Close()
+		options.Publish = publisher.Publish
+	}
+	server, err := api.Listen(c.Options)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	service, err := analyst.Open(ctx, cmp.Or(c.Archive, cli.DefaultArchive()), options)
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	return c.serve(ctx, server, service, log)
+}
+
+// checkWatched finds a mistake in the call before the archive is created.
+func (c *command) checkWatched(log *slog.Logger) error {
+	for _, path := range c.Watch {
+		if err := monitor.Check(path); err != nil {
+			return err
+		}
+		if _, err := ingest.Find(path); err != nil {
+			log.Info("waiting for a workflow to appear", "path", path)
+		}
+	}
+	return nil
+}
+
+// serve runs the server's parts until ctx is done or one of them fails.
+func (c *command) serve(ctx context.Context, server *api.Server, service *analyst.Service, log *slog.Logger) error {
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return service.Run(ctx) })
+	if len(c.Watch) > 0 {
+		parts.Go(func() error {
+			return monitor.Follow(ctx, c.Watch, service, monitor.Options{Zone: c.TZ.Location, Log: log})
+		})
+	}
+	if c.AMQP != "" {
+		parts.Go(func() error {
+			return bus.Consume(ctx, c.AMQP, service, bus.ConsumerOptions{Log: log, Rejected: service.CountRejected})
+		})
+	}
+	parts.Go(func() error {
+		starting, cancel := context.WithTimeout(ctx, firstAnalyses)
+		defer cancel()
+		if err := service.Await(starting); errors.Is(err, context.DeadlineExceeded) {
+			log.Info("workflows will appear as they are analysed")
+		}
+		fmt.Println("Stampede is at", server.URL())
+		return server.Serve(ctx, service, log)
+	})
+	return parts.Wait()
+}
