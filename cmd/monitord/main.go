@@ -13,6 +13,7 @@ import (
 	"stampede/internal/destination"
 	"stampede/internal/monitor"
 	"stampede/internal/secret"
+	"stampede/internal/standin"
 	"sync"
 
 	"github.com/alecthomas/kong"
@@ -40,7 +41,12 @@ type command struct {
 
 func main() { os.Exit(run()) }
 
-func run() int { return cli.Run("monitord", description, &command{}, kong.DefaultEnvars("STAMPEDE")) }
+func run() int {
+	if filepath.Base(os.Args[0]) == standin.Name {
+		return standin.Main(os.Args[1:])
+	}
+	return cli.Run("monitord", description, &command{}, kong.DefaultEnvars("STAMPEDE"))
+}
 
 func (c *command) Run(ctx context.Context, log *slog.Logger) error {
 	if len(c.Dest) == 0 {

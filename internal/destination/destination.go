@@ -28,6 +28,7 @@ type Destination interface {
 type Options struct {
 	StateDir string // for a file or a bus
 	JSON     bool   // publish Pegasus's JSON on a bus, rather than BP
+	Optional bool   // on a bus, an event that no queue receives counts as delivered
 }
 
 // Open opens the destination that a user named.
@@ -57,7 +58,7 @@ type exchange struct {
 }
 
 func openBus(name string, options Options) (*exchange, error) {
-	publisher, err := bus.NewPublisher(name, bus.PublisherOptions{JSON: options.JSON})
+	publisher, err := bus.NewPublisher(name, bus.PublisherOptions{JSON: options.JSON, Optional: options.Optional})
 	if err != nil {
 		return nil, err
 	}
