@@ -104,6 +104,7 @@ func (r *Run) conclude(attempt *Attempt, e *netlogger.Event) {
 	r.keep(&attempt.Host, e, "host")
 	r.keep(&attempt.Site, e, "site")
 	r.keep(&attempt.User, e, "user")
+	r.keep(&attempt.LocalHost, e, "local_host")
 	attempt.Duration = seconds(e, "dur")
 	attempt.Stage, attempt.RemovedBy, attempt.Reason = Stage(r.text(e, "stage")), r.text(e, "removed_by"), r.text(e, "reason")
 	attempt.ExitCode, attempt.Signal = optionalInt(e, "exit_code"), intOr(e, "signal", 0)

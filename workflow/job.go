@@ -99,6 +99,7 @@ type Attempt struct {
 	Duration           time.Duration // from the last start to the end
 
 	Host, Site, User string
+	LocalHost        string // where it ran, if that was the submit host; Host is then empty
 	Interruptions    int
 	Hold             *Hold // the latest
 	OnHold           bool
