@@ -87,7 +87,7 @@ func (r *run) bareNode(record eventlog.Event) string {
 
 // finishBare ends the run if every job has left the queue. Such a log has no end of its own.
 func (r *run) finishBare(last tail.Line) {
-	if last.Text == "..." {
+	if last.Text == eventlog.End {
 		r.readBareLine(last)
 	}
 	if !r.started || len(r.queued) > 0 {

@@ -235,5 +235,5 @@ func (r *run) reportResult(a *attempt, o *output, where place, outcome string, p
 	}
 	r.emitFor(a, events.Result, r.now, "outcome", outcome, "stage", stage, "removed_by", a.removedBy, "exit_code", code,
 		"signal", nonZero(exit.Signal), hostKey, where.host, "site", where.site, "user", where.user, "dur", a.duration(),
-		"reason", reason, "error_text", errorText, "error_file", r.relative(errorFile), "error_shared", flag(o.shared && errorText != ""))
+		"reason", reason, "error_text", errorText, "error_file", r.relative(errorFile), "error_shared", mark(o.shared && errorText != ""))
 }

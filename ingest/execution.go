@@ -122,7 +122,7 @@ func (r *run) startUp(dagmanID string) {
 	interrupted := r.restarts > 0 && !r.ended
 	resumed := interrupted && dagmanID == r.dagmanID
 	if r.started && !r.ended { // Pegasus's tools want an end for every start
-		r.emit(events.WorkflowEnd, "restart_count", strconv.Itoa(r.restarts-1), "status", "2", "lost", "1", "resumes", flag(resumed))
+		r.emit(events.WorkflowEnd, "restart_count", strconv.Itoa(r.restarts-1), "status", "2", "lost", "1", "resumes", mark(resumed))
 	}
 	r.execution = execution{dagmanID: dagmanID, resumed: resumed, recovers: resumed}
 }
@@ -136,7 +136,7 @@ func (r *run) start(dagArgument string) {
 	if r.bare == nil {
 		r.describe(dagArgument)
 	}
-	r.emit(events.WorkflowStart, "restart_count", strconv.Itoa(r.restarts), "sched.id", r.dagmanID, "resumed", flag(r.resumed))
+	r.emit(events.WorkflowStart, "restart_count", strconv.Itoa(r.restarts), "sched.id", r.dagmanID, "resumed", mark(r.resumed))
 	if r.restarts++; r.resumed {
 		return
 	}
@@ -203,7 +203,7 @@ func (r *run) exit(status int) {
 	}
 	resumes := status == dagmanWillRestart && r.stopping != "aborted"
 	r.emit(events.WorkflowEnd, "restart_count", strconv.Itoa(r.restarts-1), "status", strconv.Itoa(status), "reason", reason,
-		"resumes", flag(resumes), "by_abort", flag(r.stopping == "aborted"))
+		"resumes", mark(resumes), "by_abort", mark(r.stopping == "aborted"))
 	r.started, r.ended = false, !resumes
 	if r.ended { // the next submission empties them, while a recovery reads on
 		clear(r.jobLogs)

@@ -81,6 +81,12 @@ func (r *run) readAhead(log *jobLog) bool {
 	for {
 		line, err := log.file.Next()
 		switch {
+		case err == io.EOF && log.file.Unfinished().Text == eventlog.End:
+			record, done, _ := log.parser.Feed(eventlog.End) // a second one closes nothing
+			if done {
+				log.keep(record)
+			}
+			return done
 		case err == io.EOF, runfs.Missing(err):
 			return false
 		case errors.Is(err, tail.ErrReplaced):

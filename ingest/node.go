@@ -97,6 +97,11 @@ func (r *run) handleNode(line dagmanlog.Line) {
 		return
 	}
 	switch n := r.node(line.Node); line.Kind {
+	case dagmanlog.ServiceStarted:
+		if n.declared == nil {
+			n.declared = &dag.Node{Role: "service"}
+			r.emit(events.JobInfo, "job.id", n.name, "type", "0", "type_desc", n.jobType, "job_name", n.jobName, "role", n.role())
+		}
 	case dagmanlog.PreStarted:
 		r.decide()
 		r.startPre(n)

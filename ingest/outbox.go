@@ -116,7 +116,7 @@ func (r *run) warning(file string, line int, message string, unreadable bool) {
 		message += " (further warnings are left out)"
 	}
 	message = strings.ReplaceAll(message, r.dir+"/", "")
-	r.emit(events.WorkflowWarning, "message", tidy(message), "file", r.relative(file), "line", nonZero(line), "unreadable", flag(unreadable))
+	r.emit(events.WorkflowWarning, "message", tidy(message), "file", r.relative(file), "line", nonZero(line), "unreadable", mark(unreadable))
 }
 
 // tidy makes other people's text fit to store: valid UTF-8, with no NUL and no secret.
@@ -130,7 +130,7 @@ func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }
 
-func flag(set bool) string {
+func mark(set bool) string {
 	if set {
 		return "1"
 	}

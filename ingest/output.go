@@ -112,7 +112,7 @@ func (r *run) readEnd(path string) string {
 	if err != nil && !runfs.Missing(err) {
 		r.skip(path, 0, err.Error())
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.ReplaceAll(strings.TrimPrefix(storable(text), "\ufeff"), "\r\n", "\n")
 }
 
 // wroteLast reports whether a file that retries overwrite still holds this attempt's text: because no attempt comes

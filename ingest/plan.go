@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os/user"
 	"path/filepath"
+	"stampede/internal/condor/dag"
 	"stampede/internal/condor/stamp"
 	"stampede/internal/events"
 	"stampede/internal/pegasus/braindump"
@@ -47,10 +48,18 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 			r.origin = filepath.Clean(dir)
 		}
 	}
-	r.id = cmp.Or(r.id, r.dump["wf_uuid"], derivedID(dagFile, first.Wall.Format(time.DateTime), firstWords))
+	plannedID, isSequel := r.dump["wf_uuid"], r.parent == nil && r.followsLostLog(first)
+	if isSequel {
+		plannedID = derivedID(plannedID, first.Wall.Format(time.DateTime), firstWords)
+	}
+	r.id = cmp.Or(r.id, plannedID, derivedID(dagFile, first.Wall.Format(time.DateTime), firstWords))
 	r.rootID = cmp.Or(r.rootID, r.id)
 	r.nodeLog = r.dagPath() + nodeLogSuffix
 	assumptions := r.setClock(first)
+	if isSequel {
+		assumptions = append(assumptions, "This log begins with a resubmission of Pegasus's workflow "+r.dump["wf_uuid"]+
+			". The log of the earlier ones was replaced, so this one is kept under an ID of its own.")
+	}
 	r.now = r.clock.Advance(first)
 
 	planTime, parentID := r.now, ""
@@ -75,6 +84,22 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 	for _, assumption := range assumptions {
 		r.warn(r.logPath, 0, assumption)
 	}
+}
+
+// followsLostLog reports whether a Pegasus workflow had already failed once when its log begins. Positions in this
+// log say nothing about those in the lost one, so under one ID an archive would take its events for repeats.
+func (r *run) followsLostLog(first stamp.Stamp) bool {
+	planned, ok := r.dump.Planned()
+	if !ok || first.NoYear {
+		return false
+	}
+	began := first.Wall
+	if _, offset := planned.Zone(); !first.Absolute {
+		began = began.Add(-time.Duration(offset) * time.Second)
+	}
+	rescue, _, _ := r.owner.ReadAt(r.dagPath()+".rescue001", 0, 4096)
+	failed := dag.ParseRescue(rescue).Created
+	return failed.After(planned) && failed.Before(began)
 }
 
 func userName(owner runfs.Owner) string {

@@ -84,7 +84,7 @@ func (n *node) ownFields() []string {
 	if n.plansSubworkflow() {
 		role = "subdag"
 	}
-	return []string{"job_name", n.jobName, "role", role, "noop", flag(d.Noop), "has_post", flag(d.Post != ""),
+	return []string{"job_name", n.jobName, "role", role, "noop", mark(d.Noop), "has_post", mark(d.Post != ""),
 		"unless_exit", optional(d.UnlessExit), "abort_on", optional(d.AbortOn), "abort_return", optional(d.AbortReturn)}
 }
 

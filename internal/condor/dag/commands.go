@@ -86,8 +86,7 @@ func numberAndOption(words []string) (first int, second *int, err error) {
 
 func parseVars(text string) ([]Var, error) {
 	word, rest := cutWord(text)
-	appends := strings.EqualFold(word, "APPEND")
-	if (appends || strings.EqualFold(word, "PREPEND")) && !strings.HasPrefix(rest, "=") {
+	if (strings.EqualFold(word, "APPEND") || strings.EqualFold(word, "PREPEND")) && !strings.HasPrefix(rest, "=") {
 		text = rest
 	}
 	var vars []Var
@@ -103,7 +102,7 @@ func parseVars(text string) ([]Var, error) {
 		if !quoted || end >= len(rest) {
 			return nil, errors.New(`VARS needs name="value"`)
 		}
-		vars = append(vars, Var{strings.TrimSpace(name), unescaper.Replace(rest[:end]), appends})
+		vars = append(vars, Var{strings.TrimSpace(name), unescaper.Replace(rest[:end])})
 		text = strings.TrimLeft(rest[end+1:], " \t")
 	}
 	return vars, nil

@@ -53,7 +53,4 @@ type Node struct {
 }
 
 // Var is a macro that the DAG sets for a node's submit file.
-type Var struct {
-	Name, Value string
-	Append      bool // it is set after the submit file is read, and so overrides it
-}
+type Var struct{ Name, Value string }

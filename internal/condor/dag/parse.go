@@ -72,7 +72,8 @@ func (p *parser) parseFile(s *scope, file, text string) {
 	p.open = append(p.open, filepath.Clean(file))
 	defer func() { p.open = p.open[:len(p.open)-1] }()
 	for in := (&lines{rest: text}); in.rest != ""; {
-		c := command{file: file, line: in.number + 1, text: in.logical()}
+		c := command{file: file, line: in.number + 1}
+		c.text = in.logical()
 		keyword, _ := cutWord(c.text)
 		switch keyword = strings.ToUpper(keyword); keyword {
 		case "JOB", "NODE", "TASK", "FINAL", "SERVICE", "PROVISIONER", "SUBDAG":

@@ -32,11 +32,12 @@ const (
 	LockFound     // or another reason to recover
 	RecoveryBegins
 	RecoveryEnds
-	PreStarted   // Node
-	PreEnded     // Node, Exit
-	PreSkipped   // Node
-	Submitting   // Node
-	SubmitFailed // of the node last named by Submitting, which will be submitted again
+	ServiceStarted // Node
+	PreStarted     // Node
+	PreEnded       // Node, Exit
+	PreSkipped     // Node
+	Submitting     // Node
+	SubmitFailed   // of the node last named by Submitting, which will be submitted again
 	SubmitGivenUp
 	NoMoreRetries  // Node
 	Event          // Node, ID, Text: the name after ULOG_, EventStamp, Detail, Repeat

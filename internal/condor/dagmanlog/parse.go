@@ -56,6 +56,7 @@ var wordings = []wording{
 	{prefix: "Job ", read: readProcEnd},
 	{prefix: "Submitting HTCondor ", read: readNode(Submitting)},
 	{prefix: "Submitting Condor ", read: readNode(Submitting)},
+	{prefix: "Starting service ", read: readNode(ServiceStarted)},
 	{prefix: "Running PRE script of ", read: readNode(PreStarted)},
 	{prefix: "Running POST script of ", read: readNode(PostStarted)},
 	{prefix: "PRE Script of ", read: readScriptEnd(PreEnded)},

@@ -28,6 +28,9 @@ const (
 	ReconnectFailed Code = 24
 )
 
+// End is the line that closes a record.
+const End = "..."
+
 // Event is one record.
 type Event struct {
 	Code  Code
@@ -83,7 +86,7 @@ func (p *Parser) Feed(line string) (e Event, done bool, err error) {
 		return e, done, err
 	}
 	switch {
-	case text == "...":
+	case text == End:
 		return p.close()
 	case p.open:
 		p.readBody(text)

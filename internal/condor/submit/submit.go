@@ -57,10 +57,10 @@ func cutLine(text string) (line, rest string) {
 	var joined strings.Builder
 	for {
 		line, text, _ = strings.Cut(text, "\n")
-		line = strings.TrimSpace(line)
+		line = strings.TrimSpace(tail.Clean(line))
 		start, continues := strings.CutSuffix(line, `\`)
 		if !continues || line[0] == '#' {
-			return strings.TrimPrefix(joined.String()+line, "\ufeff"), text
+			return joined.String() + line, text
 		}
 		joined.WriteString(start)
 	}

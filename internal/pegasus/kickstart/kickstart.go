@@ -65,6 +65,7 @@ const yamlStart = "- invocation:"
 // Parse reads a job's standard output.
 func Parse(text string) Output {
 	text = strings.TrimPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "\ufeff")
+	text = strings.ReplaceAll(text, "\x00", "")
 	var out Output
 	for rest := text; rest != ""; {
 		size := lineLength(rest)

@@ -1,0 +1,100 @@
+package ingest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"stampede/internal/condor/dag"
+	"stampede/internal/events"
+	"strings"
+	"testing"
+)
+
+func TestFind(t *testing.T) {
+	tree := t.TempDir()
+	for _, name := range []string{"splices", "pegasus", "bare"} {
+		fixtureFiles(t, name).writeTo(t, filepath.Join(tree, name))
+	}
+	record := fixtureFiles(t, "bare")["jobs.log"]
+	files{"two/a.nodes.log": record, "two/b.nodes.log": record, "two/own.log": record, "empty/notes.txt": "x",
+		"renamed.txt": fixtureFiles(t, "old")["a.dag.dagman.out"]}.writeTo(t, tree)
+	for path, want := range map[string]string{
+		".":             "pegasus/a.dag.dagman.out splices/a.dag.dagman.out",
+		"splices/a.dag": "splices/a.dag.dagman.out",
+		"splices/part":  "splices/part/inner.dag.dagman.out",
+		"bare":          "bare/jobs.log",
+		"two":           "two/a.nodes.log two/b.nodes.log",
+		"renamed.txt":   "renamed.txt",
+	} {
+		expect(t, strings.ReplaceAll(strings.Join(mustFind(t, filepath.Join(tree, path)), " "), tree+"/", ""), want)
+	}
+	for path, want := range map[string]string{"empty": "looked for *.dagman.out", "empty/notes.txt": "is not a dagman.out", "gone": "no such file"} {
+		_, err := Find(filepath.Join(tree, path))
+		contains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestFinderSeesRunsComeAndGo(t *testing.T) {
+	tree := t.TempDir()
+	finder := NewFinder(tree)
+	awaitLogs := func(want int) {
+		for logs, err := finder.Logs(); len(logs) != want; logs, err = finder.Logs() {
+			must(t, err)
+		}
+	}
+	awaitLogs(0)
+	fixtureFiles(t, "holds").writeTo(t, filepath.Join(tree, "ann", "run1"))
+	awaitLogs(1)
+	must(t, os.RemoveAll(filepath.Join(tree, "ann")))
+	awaitLogs(0)
+}
+
+func TestDAGSubmittedFromAnotherFolder(t *testing.T) {
+	for _, c := range []struct{ flag, base string }{{"-f", ""}, {"-UseDagDir", "dags/"}} {
+		moved := files{}
+		for path, text := range fixtureFiles(t, "stderr") {
+			text = strings.Replace(text, "Parsing a.dag", `argv[9] == "`+c.flag+"\"\n03/04/24 06:00:00 Parsing dags/a.dag", 1)
+			if strings.HasPrefix(path, "a.dag") {
+				moved["dags/"+path] = text
+			} else {
+				moved[c.base+path] = text
+			}
+		}
+		contains(t, replay(t, moved.write(t), inUTC).story(), `numbered#1 failed at job exit 1 on n1 "second"`)
+	}
+}
+
+func TestRenamedRunKeepsItsHosts(t *testing.T) {
+	renamed := files{}
+	for path, text := range fixtureFiles(t, "restart") {
+		renamed[strings.Replace(path, "a.dag", "Old.Submit", 1)] = text
+	}
+	expect(t, replay(t, renamed.write(t), inUTC).values(events.MainStart, "host"), []string{"n1", "n2"})
+}
+
+func TestSubmitHostIsToldApart(t *testing.T) {
+	expect(t, strings.Join(replay(t, fixtureFiles(t, "hosts").write(t), inUTC).values(events.Result, "local_host"), ""), "submit.example.org")
+}
+
+func TestJobNames(t *testing.T) {
+	for nodes, want := range map[string]string{
+		"align_ID0000001:1.sub align_ID0000002:2.sub merge:3.sub": "align align merge",
+		"fit1:run.sub plot1:run.sub":                              "fit plot",
+		"oslo:fit.sub rome:fit.sub lima:fit.sub baku:fit.sub":     "fit fit fit fit",
+		"job1:fit.sub job2:fit.sub job3:plot.sub job4:plot.sub":   "fit fit plot plot",
+		"1:words.sub": "words",
+	} {
+		var declared []*dag.Node
+		for node := range strings.FieldsSeq(nodes) {
+			name, file, _ := strings.Cut(node, ":")
+			declared = append(declared, &dag.Node{Name: name, File: file})
+		}
+		expect(t, strings.Join(jobNames(declared), " "), want)
+	}
+}
+
+func TestOneAddressOfManyMachinesNamesNone(t *testing.T) {
+	h := newHosts()
+	expect(t, []string{h.settle("192.0.2.1", "n1"), h.settle("192.0.2.1", ""), h.settle("192.0.2.1", "n2"), h.settle("192.0.2.1", "")},
+		[]string{"n1", "n1", "n2", "192.0.2.1"})
+}
