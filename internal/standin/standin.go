@@ -42,7 +42,7 @@ type patience struct {
 
 // To leave too early costs little, since pegasus-dagman starts us again while DAGMan lives and the logs keep.
 var usualPatience = patience{forDAGMan: 2 * time.Minute, forRestart: 5 * time.Second, silence: 30 * time.Second,
-	stall: 15 * time.Second, signalled: 5 * time.Second, commands: 2 * time.Minute}
+	stall: 10 * time.Second, signalled: 5 * time.Second, commands: 2 * time.Minute}
 
 // Main runs the program with the arguments that follow its name, and returns its exit status.
 func Main(args []string) int {
