@@ -17,7 +17,7 @@ import (
 )
 
 type excludeCommand struct {
-	Host   []string `placeholder:"NAME" help:"A host to exclude, in place of those that the diagnosis blames; with --undo, one to readmit. May be repeated."`
+	Host   []string `placeholder:"NAME" help:"Exclude this host and not those to blame; with --undo, readmit it."`
 	Apply  bool     `xor:"action" help:"Edit the submit files and the queued jobs."`
 	Undo   bool     `xor:"action" help:"Take the exclusion out of them again."`
 	DryRun bool     `help:"Show what --apply or --undo would do, and change nothing."`

@@ -129,7 +129,8 @@ func TestRestartRerunsNoFinishedJob(t *testing.T) {
 			if out := s.run(s.stampede, "restart", "--dry-run", "."); !strings.Contains(out, "1 running job") {
 				t.Errorf("the dry run said: %s", out)
 			}
-			if out, err := s.command(s.stampede, "restart", "--dry-run", "--drain", ".").CombinedOutput(); (err == nil) != (c.final == "") {
+			drain := s.command(s.stampede, "restart", "--dry-run", "--drain", ".")
+			if out, err := drain.CombinedOutput(); (err == nil) != (c.final == "") {
 				t.Errorf("only a FINAL node rules out a drain, but: %v: %s", err, out)
 			}
 

@@ -85,12 +85,17 @@ func TestExclusionReachesWhatItCanAndNamesTheRest(t *testing.T) {
 	change(t, w, Request{Add: []string{"B"}})
 	plan := change(t, w, Request{Add: []string{"a", "c"}, Room: new(2)})
 
-	wantGaps := []Gap{{[]string{"unplanned"}, laterGap, false}, {[]string{"far"}, gridGap, true}, {[]string{"inline"}, inlineGap, true}}
+	wantGaps := []Gap{
+		{[]string{"unplanned"}, laterGap, false}, {[]string{"far"}, gridGap, true}, {[]string{"inline"}, inlineGap, true},
+	}
 	if diff := cmp.Diff([]any{[]string{"a", "b"}, []string{"a.sub", "part/c.sub", "part/deep/d.txt"}, wantGaps},
 		[]any{plan.After, excluding(snapshot(t, w.Dir())), plan.Gaps}); diff != "" {
 		t.Error(diff)
 	}
+	graph := filepath.Join(w.Dir(), "part", "s.dag")
+	must(t, os.WriteFile(graph, []byte("JOB c c.sub DONE"), 0))
 	change(t, w, Request{LiftAll: true})
+	must(t, os.WriteFile(graph, []byte("JOB c c.sub"), 0))
 	if diff := cmp.Diff(before, snapshot(t, w.Dir())); diff != "" {
 		t.Error(diff)
 	}

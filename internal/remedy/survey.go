@@ -103,6 +103,7 @@ func (s *survey) visit(l launch, prefix string, depth int) error {
 				s.final = prefix + node.Name
 			}
 			if node.Noop || node.Done {
+				_, _ = s.read(s.locate(resolve(dir, node.Dir), node.File)) // it may hold an exclusion from before it was marked
 				continue
 			}
 			if err := s.visitNode(node, resolve(dir, node.Dir), prefix+node.Name, depth); runfs.Missing(err) {
