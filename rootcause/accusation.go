@@ -1,10 +1,8 @@
 package rootcause
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"stampede/internal/words"
 	"strings"
@@ -20,6 +18,7 @@ type accusation struct {
 	picky  bool     // others pass there
 	domain string   // if the case is against the whole of one
 
+	charge         *charge // until it has been put into words
 	own, elsewhere tally
 	evidence       string
 }
@@ -36,11 +35,34 @@ func (a *accusation) key() causeKey {
 }
 
 func (b *bench) accuse(host int32, c *charge, r ruling) *accusation {
-	a := &accusation{ruling: r, host: host, elsewhere: c.elsewhere}
+	a := &accusation{ruling: r, host: host, charge: c, elsewhere: c.elsewhere}
 	if c.onset {
 		a.since = b.sightings[c.sample[0]].trial
 	}
 	b.findScope(a, c)
+	return a
+}
+
+// wordAccusations writes the evidence against single hosts, in which only sound hosts serve for comparison.
+func (b *bench) wordAccusations() {
+	for host := range b.accused {
+		if !b.aside[host] {
+			b.setAside([]int32{host})
+		}
+	}
+	b.uniteScopes()
+	for _, a := range b.accused {
+		if a.domain == "" {
+			if sound := b.compare(a.charge.sample, a.charge.lens).elsewhere; sound.n > 0 {
+				a.elsewhere = sound
+			}
+			b.word(a, a.charge)
+		}
+		a.charge = nil
+	}
+}
+
+func (b *bench) word(a *accusation, c *charge) {
 	what, when := "attempts", ""
 	if a.picky {
 		what = words.List(a.names) + " attempts"
@@ -49,20 +71,22 @@ func (b *bench) accuse(host int32, c *charge, r ruling) *accusation {
 		when = " since " + words.Moment(time.UnixMilli(b.trials[a.since].start))
 	}
 	a.evidence = fmt.Sprintf("%d of %d %s failed here%s%s, against %d of %d of the same kind on other hosts.",
-		a.own.events, a.own.n, what, when, b.manner(c), c.elsewhere.events, c.elsewhere.n)
-	if moved := b.passedElsewhere(c); moved > 0 {
+		a.own.events, a.own.n, what, when, b.manner(c), a.elsewhere.events, a.elsewhere.n)
+	if moved := b.passedLater(c); moved > 0 {
 		a.evidence += fmt.Sprintf(" %s that failed here passed on a later try.", words.Count(moved, "job"))
 	}
 	switch {
-	case r.recovered:
+	case a.recovered:
 		a.evidence += " Its latest jobs have passed."
-	case !r.sure:
+	case !a.sure:
 		a.evidence += " That is too little to be sure."
-	case r.verdict != Exclude:
+	case a.verdict != Exclude:
 		a.evidence += " Most jobs pass here all the same."
 	}
-	return a
 }
+
+// logPickyLevel is about 1 in 20: the chance that a host's failures fall on some of its programs by accident.
+const logPickyLevel = -3
 
 // findScope tells a host that fails some programs from one that fails whatever runs there.
 func (b *bench) findScope(a *accusation, c *charge) {
@@ -131,7 +155,7 @@ func (b *bench) manner(c *charge) string {
 
 func span(seconds float64) string { return words.Span(time.Duration(seconds * float64(time.Second))) }
 
-func (b *bench) passedElsewhere(c *charge) int {
+func (b *bench) passedLater(c *charge) int {
 	units := map[int32]bool{}
 	for _, number := range c.sample {
 		if s := &b.sightings[number]; s.through(anyFailure) && b.units[s.unit].passed {
@@ -139,88 +163,4 @@ func (b *bench) passedElsewhere(c *charge) int {
 		}
 	}
 	return len(units)
-}
-
-// accuseDomain passes the case against a domain on to those of its hosts that failed most of their jobs. It needs
-// most of the domain's hosts to be such; else a few of them are the better explanation.
-func (b *bench) accuseDomain(domain string, c *charge, r ruling) (found []*accusation) {
-	byHost := map[int32]tally{}
-	for _, number := range c.sample {
-		if s := &b.sightings[number]; c.isTroubled(s.stratum) && !s.young {
-			count := byHost[s.host]
-			count.add(s.through(anyFailure))
-			byHost[s.host] = count
-		}
-	}
-	whole := b.accuse(none, c, r)
-	for _, host := range slices.Sorted(maps.Keys(byHost)) {
-		if own := byHost[host]; own.rate() > most {
-			a := *whole
-			a.host, a.domain, a.own = host, domain, own
-			if own.events < 2 || own.events < own.n || c.failures.rate() < wholeDomain {
-				a.verdict = Suspect
-			}
-			a.evidence = fmt.Sprintf("%d of %d attempts failed here, and %d of %d on all hosts of %s, against %d of %d of the "+
-				"same kind elsewhere.", own.events, own.n, whole.own.events, whole.own.n, domain, c.elsewhere.events, c.elsewhere.n)
-			found = append(found, &a)
-		}
-	}
-	if len(found) < fewestDomainHosts || float64(len(found)) < wholeDomainHosts*float64(len(byHost)) {
-		return nil
-	}
-	return found
-}
-
-const (
-	logPickyLevel     = -3   // about 1 in 20: that a host's failures fall on some programs by chance
-	fewestDomainHosts = 5    // fewer are tested one by one, or as a group
-	wholeDomainHosts  = 0.75 // the share of a domain's hosts that must be failing
-	wholeDomain       = 0.95 // the share of its jobs that must fail, for a host to be excluded on two failures of its own
-)
-
-// domainsOf returns the groups that a host belongs to: its site, and its DNS domain, subnet or family of names.
-func (s *survey) domainsOf(host int32) []string {
-	record := &s.hosts[host]
-	domains := []string{domainOf(record.name)}
-	if s.reached(record.siteKnown) {
-		domains = append(domains, "site "+record.site)
-	}
-	return domains
-}
-
-func domainOf(host string) string {
-	if address, err := netip.ParseAddr(host); err == nil {
-		subnet, _ := address.Prefix(max(24, address.BitLen()/2))
-		return subnet.String()
-	}
-	if _, domain, found := strings.Cut(host, "."); found {
-		return "*." + domain
-	}
-	if dash := strings.LastIndexByte(host, '-'); dash > 0 {
-		return host[:dash+1] + "*"
-	}
-	return strings.TrimRight(host, "0123456789") + "*"
-}
-
-// hostRecords returns every host that a job has started on, the worst first.
-func (t *Tracker) hostRecords() []Host {
-	hosts := make([]Host, 0, len(t.hosts))
-	for i, record := range t.hosts {
-		speed := t.survey.speeds[int32(i)]
-		host := Host{Name: record.name, Site: record.site, Attempts: record.attempts, Failures: record.failures,
-			Verdict: OK, Slowdown: speed.slowdown}
-		if a := t.survey.accused[int32(i)]; a != nil {
-			host.Verdict, host.Evidence = a.verdict, a.evidence
-		} else if speed.evidence != "" {
-			host.Verdict, host.Evidence = Slow, speed.evidence
-		}
-		hosts = append(hosts, host)
-	}
-	slices.SortFunc(hosts, func(a, b Host) int {
-		if a.Verdict != b.Verdict {
-			return b.Verdict.rank() - a.Verdict.rank()
-		}
-		return cmp.Or(b.Failures-a.Failures, strings.Compare(a.Name, b.Name))
-	})
-	return hosts
 }

@@ -27,6 +27,7 @@ type accounts struct {
 
 type account struct {
 	failures, released int
+	retried            bool
 	names, hosts       map[string]int
 	nodes              map[*workflow.Job]bool
 	firstNodes         []string
@@ -51,6 +52,7 @@ func (a *accounts) post(s *survey, failures []failure) {
 func (a *account) add(f *failure) {
 	job, status := f.attempt.Job, f.status()
 	a.failures, a.released, a.last = a.failures+1, a.released+count(f.released), f.at
+	a.retried = a.retried || f.attempt.Try > 0
 	a.names[job.Name]++
 	if f.trial != none && f.host != "" {
 		a.hosts[f.host]++
@@ -94,7 +96,9 @@ func (t *Tracker) cause(key causeKey, a *account) Cause {
 	case KindHost, KindJobNameOnHosts:
 		c.Hosts = commonest(a.hosts)
 		c.Summary = t.survey.describeHosts(key, a)
-	case KindJobName, KindOutage, KindDelay:
+	case KindJobName:
+		c.Summary = t.survey.describeProgram(key.label, a)
+	case KindOutage, KindDelay:
 		c.Summary = t.survey.describePattern(key.pattern, a)
 	case KindHeld:
 		c.Failures -= a.released
@@ -163,21 +167,30 @@ func (s *survey) describeHosts(key causeKey, a *account) string {
 	return summary + "."
 }
 
-func (s *survey) describePattern(p *pattern, a *account) string {
-	inside, outside := p.endedInside, p.endedOutside
-	against := func(what string) string {
-		if outside.n == 0 {
-			return "; nothing else has ended to compare with"
-		}
-		return fmt.Sprintf(", against %d of %d %s", outside.events, outside.n, what)
+func against(others tally, which string) string {
+	if others.n == 0 {
+		return "; nothing else has ended to compare with"
 	}
-	switch p.kind {
-	case KindJobName:
-		return fmt.Sprintf("%s failed %d of %d attempts%s%s.", s.nameOf(p.stratum), inside.events, inside.n, a.onHosts(),
-			against("for other programs"))
-	case KindDelay:
+	return fmt.Sprintf(", against %d of %d %s", others.events, others.n, which)
+}
+
+func (s *survey) describeProgram(name string, a *account) string {
+	attempts := a.failures
+	var others tally
+	for _, p := range s.patterns {
+		if p.kind == KindJobName && s.nameOf(p.stratum) == name {
+			attempts, others = attempts+p.endedInside.n-p.endedInside.events, p.endedOthers
+		}
+	}
+	return fmt.Sprintf("%s failed %d of %d attempts%s%s.", name, a.failures, attempts, a.onHosts(),
+		against(others, "for other programs"))
+}
+
+func (s *survey) describePattern(p *pattern, a *account) string {
+	inside := p.endedInside
+	if p.kind == KindDelay {
 		return fmt.Sprintf("%d of %d attempts that waited %s or more in the queue failed%s, also among jobs of one name "+
-			"at one time.", inside.events, inside.n, span(float64(p.wait)), against("that waited less"))
+			"at one time.", inside.events, inside.n, span(float64(p.wait)), against(p.endedOutside, "that waited less"))
 	}
 	from := time.UnixMilli(s.trials[p.from].start)
 	when := "since " + words.Moment(from)
@@ -186,7 +199,7 @@ func (s *survey) describePattern(p *pattern, a *account) string {
 		when = "in the " + words.Span(length) + " from " + words.Moment(from)
 	}
 	summary := fmt.Sprintf("%d of %d attempts that started %s failed%s%s", inside.events, inside.n, when, a.onHosts(),
-		against("at other times"))
+		against(p.endedOutside, "at other times"))
 	if len(a.names) == 1 {
 		return summary + "; all were " + commonest(a.names)[0] + ", so a passing fault of that program would look the same."
 	}
@@ -212,10 +225,10 @@ func describeHolds(a *account, reason string) string {
 func describeJobs(a *account) string {
 	summary := fmt.Sprintf("%s failed %s%s (%s)", a.someNodes(), words.Count(a.failures, "attempt"), a.onHosts(),
 		words.List(commonest(a.statuses)))
-	if a.failures == len(a.nodes) {
-		return summary + " with no retry, so the job cannot be told from the host or from bad luck."
+	if !a.retried {
+		return summary + " with no retry to show whether the job, its host or bad luck was at fault."
 	}
-	return summary + " and never passed, while no host or program fails in general."
+	return summary + " and did not pass on any retry; no host or program as a whole explains it."
 }
 
 // enoughToTell is the number of failures below which even a real cause seldom shows.

@@ -2,9 +2,9 @@ package rootcause
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 // The levels are chances for a whole run, after allowing for every host, lens and starting point that was tried.
@@ -118,7 +118,7 @@ func (b *bench) judgeHosts() {
 				b.accused[a.host] = a
 			}
 		}
-		b.uniteScopes()
+		b.wordAccusations()
 		return
 	}
 }
@@ -217,29 +217,25 @@ func (b *bench) sampleOf(hosts []int32) []int32 {
 	return sample
 }
 
-// testDomains tests the hosts of a site or domain as one, for pools whose hosts come and go after a job or two.
-func (b *bench) testDomains() (found []*accusation) {
-	domains := map[string][]int32{}
-	for host, own := range b.byHost {
-		if len(own) > 0 && !b.aside[host] {
-			for _, domain := range b.domainsOf(int32(host)) {
-				domains[domain] = append(domains[domain], int32(host))
-			}
+// hostRecords returns every host that a job has started on, the worst first.
+func (t *Tracker) hostRecords() []Host {
+	hosts := make([]Host, 0, len(t.hosts))
+	for i, record := range t.hosts {
+		speed := t.survey.speeds[int32(i)]
+		host := Host{Name: record.name, Site: record.site, Attempts: record.attempts, Failures: record.failures,
+			Verdict: OK, Slowdown: speed.slowdown}
+		if a := t.survey.accused[int32(i)]; a != nil {
+			host.Verdict, host.Evidence = a.verdict, a.evidence
+		} else if speed.evidence != "" {
+			host.Verdict, host.Evidence = Slow, speed.evidence
 		}
+		hosts = append(hosts, host)
 	}
-	for _, domain := range slices.Sorted(maps.Keys(domains)) {
-		hosts := domains[domain]
-		if len(hosts) < fewestNodes || len(hosts) == b.hostCount-len(b.accused) {
-			continue
+	slices.SortFunc(hosts, func(a, b Host) int {
+		if a.Verdict != b.Verdict {
+			return b.Verdict.rank() - a.Verdict.rank()
 		}
-		sample := b.sampleOf(hosts)
-		slices.Sort(sample)
-		restore := b.setAside(hosts)
-		charges := slices.DeleteFunc(b.charges(sample, len(domains)), func(c charge) bool { return c.failures.rate() <= most })
-		if c, r := b.hear(charges, false); r.sure {
-			found = append(found, b.accuseDomain(domain, c, r)...)
-		}
-		restore()
-	}
-	return found
+		return cmp.Or(b.Failures-a.Failures, strings.Compare(a.Name, b.Name))
+	})
+	return hosts
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"stampede/internal/words"
 	"stampede/workflow"
+	"time"
 )
 
 // checkpointCost is the seconds that writing a checkpoint is assumed to take.
@@ -14,25 +15,40 @@ const checkpointCost = 60
 type lostWork struct {
 	interruptions  int
 	ran, coreHours float64 // ran is the seconds on a host, lost or not
+	latest         workflow.Step
 }
 
 func (l *lostWork) interrupt(step workflow.Step) {
 	if isWork(step.Job) {
-		l.interruptions++
-		l.ran += step.Detail.Lost.Seconds()
-		l.coreHours += step.Detail.Lost.Hours() * float64(step.Attempt.Cores)
+		l.latest = step
+		l.add(step, 1)
 	}
 }
 
+// hold takes back the interruption that HTCondor logs as it holds a running job. No checkpoint would cure that one.
+func (l *lostWork) hold(step workflow.Step) {
+	if l.latest.Attempt == step.Attempt && step.At.Sub(l.latest.At).Milliseconds() <= clockSlack {
+		l.add(l.latest, -1)
+		l.latest = workflow.Step{}
+	}
+}
+
+func (l *lostWork) add(interruption workflow.Step, sign int) {
+	lost := interruption.Detail.Lost * time.Duration(sign)
+	l.interruptions += sign
+	l.ran += lost.Seconds()
+	l.coreHours += lost.Hours() * float64(interruption.Attempt.Cores)
+}
+
 func (l *lostWork) report() *LostWork {
-	if l.coreHours == 0 {
+	if l.interruptions == 0 || l.coreHours*time.Hour.Seconds() < checkpointCost { // less than one checkpoint would cost
 		return nil
 	}
 	between := l.ran / float64(l.interruptions)
 	every := checkpointInterval(checkpointCost, between)
 	return &LostWork{Interruptions: l.interruptions, CoreHours: l.coreHours, MeanSecondsBetween: between,
 		CheckpointCost: checkpointCost, CheckpointEvery: every,
-		Summary: fmt.Sprintf("%s, one for every %s of running, threw away %.1f core-hours; if a checkpoint takes %d s, "+
+		Summary: fmt.Sprintf("%s, one for every %s of running, threw away %.2f core-hours; if a checkpoint takes %d s, "+
 			"write one every %s.", words.Count(l.interruptions, "interruption"), span(between), l.coreHours, checkpointCost, span(every))}
 }
 

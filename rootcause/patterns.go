@@ -14,9 +14,9 @@ type pattern struct {
 	wait     float32 // for a delay
 	units    []unitState
 
-	inside, outside           tally
-	endedInside, endedOutside tally   // without the running trials, for people to read
-	merit                     float64 // the log likelihood that it gains, less the log of the number of such patterns
+	inside, outside                        tally
+	endedInside, endedOutside, endedOthers tally   // without the running trials, for people to read
+	merit                                  float64 // the log likelihood that it gains, less the log of the number of such patterns
 }
 
 func (p *pattern) covers(number int32, t *trial) bool {
@@ -88,6 +88,9 @@ func (s *search) remove(p *pattern) {
 			p.endedInside.add(how == failed)
 		default:
 			p.endedOutside.add(how == failed)
+			if p.kind == KindJobName && t.job.Name != s.nameOf(p.stratum) {
+				p.endedOthers.add(how == failed)
+			}
 		}
 		return covered
 	})
@@ -152,133 +155,6 @@ func count(condition bool) int {
 		return 1
 	}
 	return 0
-}
-
-// outageRate is the failure rate that the search for a window expects inside it.
-const outageRate = 0.75
-
-// outage returns the run of consecutive starts that looks most like one.
-func (s *search) outage() *pattern {
-	background := min(s.all.rate(), mostScattered)
-	forFailure, forPass := math.Log(outageRate/background), math.Log((1-outageRate)/(1-background))
-	var from, to, start int
-	var sum, best float64
-	for i, number := range s.pool {
-		if sum <= 0 {
-			sum, start = 0, i
-		}
-		if !s.failed(number) {
-			sum += forPass
-		} else if sum += forFailure; sum > best {
-			best, from, to = sum, start, i+1
-		}
-	}
-	var inside tally
-	for _, number := range s.pool[from:to] {
-		inside.add(s.failed(number))
-	}
-	if inside.rate() < most || !s.cutsAcrossPrograms(from, to) {
-		return nil
-	}
-	p := pattern{kind: KindOutage, from: s.pool[from], to: s.pool[to-1]}
-	if !slices.ContainsFunc(s.pool[to:], func(number int32) bool { return s.resultOf(&s.trials[number]) == passed }) {
-		p.to = math.MaxInt32 // it goes on
-		inside.n = len(s.pool) - from
-		for _, number := range s.pool[to:] {
-			inside.events += count(s.failed(number))
-		}
-	}
-	return s.weigh(p, inside, logChoose(len(s.pool)+1, 2))
-}
-
-// cutsAcrossPrograms reports whether a window is more than the time at which a broken program ran: programs that work
-// outside it fail inside, or several programs fail in the same way while something works outside.
-func (s *search) cutsAcrossPrograms(from, to int) bool {
-	works := map[int32]bool{}
-	for i, number := range s.pool {
-		if t := &s.trials[number]; (i < from || i >= to) && s.resultOf(t) == passed {
-			works[t.stratum] = true
-		}
-	}
-	sound, units := map[int32]bool{}, map[int32]bool{}
-	alike, programs := map[[2]int32]int{}, map[int32]int{}
-	several := false
-	for _, number := range s.pool[from:to] {
-		t := &s.trials[number]
-		if !s.failed(number) {
-			continue
-		}
-		if units[t.unit] = true; works[t.stratum] {
-			sound[t.unit] = true
-		}
-		key := [2]int32{t.status, t.stratum}
-		if alike[key]++; alike[key] == 2 {
-			programs[t.status]++
-			several = several || programs[t.status] >= 2
-		}
-		if len(sound) >= fewestNodes || several && len(works) > 0 && len(units) >= fewestNodes {
-			return true
-		}
-	}
-	return false
-}
-
-// stepsPerDoubling is how finely waits are told apart.
-const stepsPerDoubling = 8
-
-// delay returns the wait from which on jobs fail most clearly.
-func (s *search) delay() *pattern {
-	type band struct {
-		tally
-		shortest float32
-	}
-	var bands []band
-	used := 0
-	for _, number := range s.pool {
-		if delay := s.trials[number].delay; delay >= 0 {
-			i := int(stepsPerDoubling * math.Log2(1+float64(delay)))
-			bands = append(bands, make([]band, max(i+1-len(bands), 0))...)
-			if b := &bands[i]; b.n == 0 || delay < b.shortest {
-				b.shortest, used = delay, used+count(b.n == 0)
-			}
-			bands[i].add(s.failed(number))
-		}
-	}
-	var best *pattern
-	var inside tally
-	for _, b := range slices.Backward(bands) {
-		inside = inside.plus(b.tally)
-		p := s.weigh(pattern{kind: KindDelay, wait: b.shortest}, inside, logOf(used))
-		if b.n > 0 && p != nil && (best == nil || p.merit > best.merit) {
-			best = p
-		}
-	}
-	if best == nil || best.merit <= leastMerit || !s.holdsWithinWindows(best) {
-		return nil
-	}
-	return best
-}
-
-// A run is cut into at most this many windows of time, of at least so many starts.
-const mostWindows, fewestStarts = 100, 25
-
-// holdsWithinWindows tests a delay among jobs of one name that started at about the same time. Waits grow and shrink
-// with the stages of a run, so without this they take the blame for outages and broken programs.
-func (s *search) holdsWithinWindows(p *pattern) bool {
-	var cells index[[2]int32]
-	var strata []contrast
-	size := max(len(s.pool)/mostWindows, fewestStarts)
-	for i, number := range s.pool {
-		t := &s.trials[number]
-		cell := cells.number([2]int32{t.stratum, int32(i / size)})
-		if int(cell) == len(strata) {
-			strata = append(strata, contrast{})
-		}
-		if strata[cell].whole.add(s.failed(number)); p.covers(number, t) {
-			strata[cell].part.add(s.failed(number))
-		}
-	}
-	return logTail(strata) <= math.Log(suspectLevel)
 }
 
 // fewStuck is the number of failed nodes up to which each is named as a cause, whether or not chance could explain it.

@@ -127,7 +127,7 @@ func mask(line, jobName string) string {
 			return "<host>"
 		case !strings.ContainsAny(word, "0123456789"):
 			return word
-		case serial.MatchString(word):
+		case serial.MatchString(word) && strings.ContainsFunc(word, unicode.IsLetter):
 			return "<name>"
 		}
 		return number.ReplaceAllString(word, "#")

@@ -72,14 +72,16 @@ func (s *survey) nameOf(stratum int32) string { return s.strata.keys[stratum].na
 type causeKey struct {
 	kind    Kind
 	label   string   // what divides the causes of that kind
-	pattern *pattern // if it is one
+	pattern *pattern // of an outage or a delay
 	echo    bool
 }
 
 // explain returns the cause of a failure, which may have come after the mark.
 func (s *survey) explain(f *failure) causeKey {
 	if f.trial != none {
-		if key, found := s.explainTrial(f.trial); found && (f.hold == nil || key.pattern == nil || key.kind == KindOutage) {
+		// A hold's own reason says more than that its program fails or that it waited long.
+		key, found := s.explainTrial(f.trial)
+		if found && (f.hold == nil || key.kind != KindJobName && key.kind != KindDelay) {
 			return key
 		}
 	}
@@ -111,6 +113,9 @@ func (s *survey) explainTrial(number int32) (causeKey, bool) {
 	}
 	if found == nil || found.kind == KindJob {
 		return causeKey{}, false
+	}
+	if found.kind == KindJobName { // one cause, however many executions it has spoilt
+		return causeKey{kind: KindJobName, label: t.job.Name}, true
 	}
 	return causeKey{kind: found.kind, pattern: found}, true
 }

@@ -54,6 +54,7 @@ func (t *Tracker) Observe(step workflow.Step) {
 		t.lost.interrupt(step)
 	case workflow.AttemptHeld:
 		t.hold(step)
+		t.lost.hold(step)
 	case workflow.AttemptReleased:
 		t.release(step.Attempt)
 	case workflow.AttemptEnded:
