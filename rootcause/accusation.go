@@ -2,7 +2,6 @@ package rootcause
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"stampede/internal/words"
 	"strings"
@@ -88,28 +87,39 @@ func (b *bench) word(a *accusation, c *charge) {
 // logPickyLevel is about 1 in 20: the chance that a host's failures fall on some of its programs by accident.
 const logPickyLevel = -3
 
-// findScope tells a host that fails some programs from one that fails whatever runs there.
+// findScope tells a host that fails some programs from one that fails whatever runs there. Programs that passed before
+// the trouble began show neither: the host may have gone bad since.
 func (b *bench) findScope(a *accusation, c *charge) {
-	byName, failing := map[string]tally{}, map[string]bool{}
-	for _, number := range c.sample {
-		s := &b.sightings[number]
-		if t := &b.trials[s.trial]; b.resultOf(t) == passed || b.resultOf(t) == failed {
-			count := byName[t.job.Name]
-			count.add(s.through(anyFailure))
-			byName[t.job.Name] = count
-			failing[t.job.Name] = failing[t.job.Name] || s.through(c.lens) && c.isTroubled(s.stratum)
+	ended := slices.DeleteFunc(slices.Clone(c.sample), func(number int32) bool {
+		how := b.resultOf(&b.trials[b.sightings[number].trial])
+		return how != passed && how != failed
+	})
+	nameOf := func(number int32) string { return b.trials[b.sightings[number].trial].job.Name }
+	byName, charged := map[string]tally{}, map[string]bool{}
+	for _, number := range ended {
+		s, name := &b.sightings[number], nameOf(number)
+		byName[name] = byName[name].plus(tally{1, count(s.through(anyFailure))})
+		charged[name] = charged[name] || s.through(c.lens) && c.isTroubled(s.stratum)
+	}
+	var named, before, after tally
+	for _, number := range ended {
+		name, isFailure := nameOf(number), b.sightings[number].through(anyFailure)
+		switch mostFail := byName[name].rate() > most; {
+		case mostFail && !charged[name]: // it fails everywhere
+		case mostFail:
+			named.add(isFailure)
+			if !slices.Contains(a.names, name) {
+				a.names = append(a.names, name)
+			}
+		case named.n == 0:
+			before.add(isFailure)
+		default:
+			after.add(isFailure)
 		}
 	}
-	var named, others tally
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		switch count := byName[name]; {
-		case failing[name] && count.rate() > most:
-			a.names, named = append(a.names, name), named.plus(count)
-		case failing[name] || count.rate() <= most: // else it fails everywhere
-			others = others.plus(count)
-		}
-	}
-	a.picky = len(a.names) > 0 && logTail([]contrast{{named, named.plus(others)}}) <= logPickyLevel
+	slices.Sort(a.names)
+	others := before.plus(after)
+	a.picky = after.rate() < most && after.n > 0 && logTail([]contrast{{named, named.plus(others)}}) <= logPickyLevel
 	if a.own = named; !a.picky {
 		a.own = named.plus(others)
 	}

@@ -112,6 +112,11 @@ func (t *Tracker) end(step workflow.Step) {
 	if isWork(step.Job) {
 		t.lost.ran += attempt.Duration.Seconds()
 	}
+	if attempt.LocalHost != "" && !step.Job.Noop && attempt.Outcome != workflow.Cancelled { // listed, and never tested
+		host := t.hostNamed(attempt.LocalHost)
+		host.attempts++
+		host.failures += count(attempt.Outcome == workflow.Failure && !wrapper && !isLap(attempt))
+	}
 	if attempt.Outcome == workflow.Failure || attempt.Outcome == workflow.Cancelled && attempt.RemovedBy == "user" {
 		t.lastFailure[step.Job] = attempt
 	}

@@ -157,11 +157,11 @@ func count(condition bool) int {
 	return 0
 }
 
-// fewStuck is the number of failed nodes up to which each is named as a cause, whether or not chance could explain it.
+// fewStuck is the number of failed nodes up to which each is named as a cause, if hardly anything else has failed.
 const fewStuck = 5
 
-// findStuck marks the nodes that no pattern explains and that failed for good, unless there are so many that bad luck
-// is the better account of them.
+// findStuck marks the nodes that no pattern explains and that failed for good, unless bad luck is as good an account
+// of them.
 func (s *search) findStuck() {
 	units := map[int32]bool{}
 	for _, index := range s.exhausted[:s.mark.exhausted] {
@@ -171,9 +171,13 @@ func (s *search) findStuck() {
 			}
 		}
 	}
+	background := s.all.events
+	for unit := range units {
+		background -= int(s.units[unit].failures)
+	}
 	for unit := range units {
 		byChance := float64(len(s.pool)) * math.Pow(s.all.rate(), float64(s.units[unit].failures))
-		if len(units) <= fewStuck || byChance <= suspectLevel {
+		if len(units) <= fewStuck && background < enoughToTell || byChance <= suspectLevel {
 			s.stuck[unit] = true
 		}
 	}

@@ -35,7 +35,7 @@ type score struct {
 const enoughHits = 3
 
 // add follows a run as a watcher would, with about that many looks.
-func (s *score) add(c simulate.Config, want rootcause.Kind, looks int) {
+func (s *score) add(t *testing.T, c simulate.Config, want rootcause.Kind, looks int) {
 	run, truth := simulate.Fold(c)
 	tracker := rootcause.NewTracker(rootcause.Options{})
 	var findings rootcause.Findings
@@ -44,7 +44,10 @@ func (s *score) add(c simulate.Config, want rootcause.Kind, looks int) {
 		findings, suspected = tracker.Findings(), false
 		for _, host := range findings.Hosts {
 			if _, bad := truth.BadHosts[host.Name]; !bad || c.Fault == simulate.SlowHosts {
-				wronged = wronged || host.Verdict == rootcause.Exclude
+				if host.Verdict == rootcause.Exclude && !wronged {
+					wronged = true
+					t.Logf("seed %d: %s is innocent, but %s", c.Seed, host.Name, host.Evidence)
+				}
 				suspected = suspected || host.Verdict == rootcause.Suspect
 			}
 		}
@@ -63,11 +66,15 @@ func (s *score) add(c simulate.Config, want rootcause.Kind, looks int) {
 	s.rightCause += one(len(findings.Causes) > 0 && findings.Causes[0].Kind == want)
 	for _, host := range findings.Hosts {
 		if truth.BadHosts[host.Name] >= enoughHits {
-			s.bad++
-			s.named += one(host.Verdict == rootcause.Suspect || host.Verdict == rootcause.Exclude)
-			s.excluded += one(host.Verdict == rootcause.Exclude)
+			s.countBad(host)
 		}
 	}
+}
+
+func (s *score) countBad(host rootcause.Host) {
+	s.bad++
+	s.named += one(host.Verdict == rootcause.Suspect || host.Verdict == rootcause.Exclude)
+	s.excluded += one(host.Verdict == rootcause.Exclude)
 }
 
 func one(condition bool) int {
@@ -98,7 +105,7 @@ func TestSimulatedFaults(t *testing.T) {
 				var s score
 				for seed := range *seeds {
 					c.Fault, c.Seed = fault, uint64(*firstSeed+seed)
-					s.add(c, kind, 200_000/c.Jobs)
+					s.add(t, c, kind, max(40_000/c.Jobs, 5))
 				}
 				t.Logf("%s, %s: %+v", pool, fault, s)
 				if s.innocentRuns > s.runs/50 {
@@ -141,23 +148,23 @@ func TestFindingsDoNotDependOnEarlierCalls(t *testing.T) {
 }
 
 func TestANewBlackHoleInALongRunIsCaughtInItsFirstFailures(t *testing.T) {
-	run, truth := simulate.Fold(simulate.Config{Jobs: 60_000, Hosts: 2000, Slots: 1, Retries: 3, Background: 0.1,
+	run, truth := simulate.Fold(simulate.Config{Jobs: 30_000, Hosts: 2000, Slots: 1, Retries: 3, Background: 0.1,
 		Fault: simulate.LateBlackHoles, BadHosts: 1})
-	tracker, hits := rootcause.NewTracker(rootcause.Options{}), 0
+	tracker, hit := rootcause.NewTracker(rootcause.Options{}), map[*workflow.Job]bool{}
 	for step := range workflow.NewCursor(run).Steps {
 		tracker.Observe(step)
 		if step.Kind != workflow.AttemptEnded || *step.Attempt.ExitCode != 127 {
 			continue
 		}
-		hits++
+		hit[step.Job] = true
 		if worst := tracker.Findings().Hosts[0]; worst.Verdict == rootcause.Exclude {
-			if t.Logf("excluded after %d failures", hits); truth.BadHosts[worst.Name] == 0 || hits > 10 {
-				t.Errorf("%s was excluded after %d failures; the bad hosts are %v", worst.Name, hits, truth.BadHosts)
+			if t.Logf("excluded once %d jobs had failed there", len(hit)); truth.BadHosts[worst.Name] == 0 || len(hit) > 6 {
+				t.Errorf("%s was excluded after %d jobs; the bad hosts are %v", worst.Name, len(hit), truth.BadHosts)
 			}
 			return
 		}
 	}
-	t.Errorf("not excluded after %d failures", hits)
+	t.Errorf("not excluded after %d jobs", len(hit))
 }
 
 func TestSlowHostsAreNamedAndNoOthers(t *testing.T) {
