@@ -95,7 +95,9 @@ func (t Tree) label(c *jobtree.Condition, width float64) label {
 			l.lines = append(l.lines, []chip{next})
 		default:
 			l.rest = "and " + phrase.Number(len(c.Levels)-i) + " more"
-			if hidden := len(excluded) - i; hidden > 0 {
+			if hidden := len(excluded) - i; len(others) == 0 {
+				l.rest += ", all to exclude"
+			} else if hidden > 0 {
 				l.rest += ", " + phrase.Number(hidden) + " to exclude"
 			}
 			return l

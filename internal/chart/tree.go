@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"html/template"
+	"slices"
 	"stampede/internal/phrase"
 	"stampede/jobtree"
 )
@@ -20,13 +21,16 @@ const (
 	phoneWidth = 330.0
 	slimColumn = 176.0 // the least that holds a leaf's counts and a short host name
 	wideColumn = 330.0
-	gutter     = 12.0
+	gutter     = 14.0
 	branchDrop = 34.0 // the height of the curve from a node to its child's condition
 	forkHeight = 26.0
 	leafHeight = 58.0
 	nodeWidth  = 164.0
 	indent     = 16.0
 )
+
+// mostZoom is how much a small tree is enlarged to use the page.
+const mostZoom = 1.15
 
 // Draw returns the tree twice, for wide and for narrow screens, of which the style sheet shows one. A tree with too
 // many leaves to stand side by side is drawn as an outline on both.
@@ -84,10 +88,8 @@ func (t Tree) topDown(column float64) template.HTML {
 	height := 0.0
 	var draw func(p *placed, top float64)
 	draw = func(p *placed, top float64) {
-		nodeTop := top + labelHeights[p.depth] + 4
-		if len(p.children) == 0 {
-			nodeTop = top + p.label.height() + 4
-		} else if labelBottom := top + p.label.height() + 2; nodeTop-labelBottom > lineHeight/2 {
+		nodeTop := top + labelHeights[p.depth] + 7
+		if labelBottom := top + p.label.height() + 2; nodeTop-labelBottom > lineHeight/2 {
 			t.edge(&body, p.Node, fmt.Sprintf("M%.1f %.1fV%.1f", p.x, labelBottom, nodeTop))
 		}
 		bottom := nodeTop + forkHeight
@@ -100,7 +102,7 @@ func (t Tree) topDown(column float64) template.HTML {
 		height = max(height, t.node(&body, p.Node, p.x-nodeWidth/2, nodeTop, nodeWidth))
 	}
 	draw(root, 0)
-	return frameTree("wide", width, height, &body)
+	return frameTree("wide", width, height, min(pageWidth/width, mostZoom), &body)
 }
 
 // outline puts each node on a row of its own, indented under its parent.
@@ -129,13 +131,13 @@ func (t Tree) outline(class string, width float64) template.HTML {
 		}
 	}
 	draw(t.Root, 1)
-	return frameTree(class+" outline", width, y-gutter, &body)
+	return frameTree(class+" outline", width, y-gutter, 1, &body)
 }
 
-func frameTree(class string, width, height float64, body *canvas) template.HTML {
+func frameTree(class string, width, height, zoom float64, body *canvas) template.HTML {
 	var c canvas
-	c.draw(`<svg class="tree %v" width="%v" viewBox="0 0 %[2]v %v" role="group" aria-label="Partition tree">`,
-		class, width, height+3)
+	c.draw(`<svg class="tree %v" width="%v" viewBox="0 0 %v %v" role="group" aria-label="Partition tree">`,
+		class, width*zoom, width, height+3)
 	c.WriteString(body.String())
 	return c.end()
 }
@@ -143,10 +145,15 @@ func frameTree(class string, width, height float64, body *canvas) template.HTML 
 // failing reports whether a node is where the trouble is: most of its attempts fail.
 func failing(n *jobtree.Node) bool { return 2*n.Failures > n.Attempts }
 
+// leadsToTrouble reports whether a failing leaf is at or under a node.
+func leadsToTrouble(n *jobtree.Node) bool {
+	return len(n.Children) == 0 && failing(n) || slices.ContainsFunc(n.Children, leadsToTrouble)
+}
+
 // edge draws the way to a node, thicker the more attempts take it.
 func (t Tree) edge(c *canvas, to *jobtree.Node, path string) {
 	class := "edge"
-	if failing(to) {
+	if leadsToTrouble(to) {
 		class = "edge failing"
 	}
 	c.draw(`<path class="%v" stroke-width="%v" d="%v"/>`, class, 1.25+3*phrase.Share(to.Attempts, t.Root.Attempts), path)

@@ -12,7 +12,7 @@ import (
 
 // The grid shows the worst hosts and job names one by one, and sums the rest, so its size is bounded.
 const (
-	gridHosts = 14
+	gridHosts = 8 // of those to exclude, and as many of the others
 	gridNames = 10
 )
 
@@ -24,9 +24,10 @@ type grid struct {
 }
 
 type gridRow struct {
-	rootcause.Host
-	Others int // if it sums that many hosts
-	Cells  []gridCell
+	Host     string // empty if it sums several
+	Others   int    // how many
+	Excluded bool
+	Cells    []gridCell
 }
 
 type gridCell struct {
@@ -51,26 +52,37 @@ func newGrid(hosts []rootcause.Host, counts *tally.Tally) grid {
 	for i, name := range names.Rows {
 		blank[i].JobName = name
 	}
-	shown, rows := capped(hosts, gridHosts), map[string]int{}
-	for i, host := range shown.Rows {
-		g.Rows, rows[host.Name] = append(g.Rows, gridRow{Host: host, Cells: slices.Clone(blank)}), i
-	}
-	if shown.More > 0 {
-		g.Rows = append(g.Rows, gridRow{Others: shown.More, Cells: blank})
-	}
+	rowOf := g.addRows(hosts, blank)
 	for cell, count := range counts.Cells {
-		row, named := rows[cell.Host]
-		if !named {
-			row = len(shown.Rows)
-		}
 		column := slices.Index(g.Names, cell.JobName)
 		if column < 0 {
 			column = len(g.Names)
 		}
-		if row < len(g.Rows) { // else the host is newer than the report
+		if row, known := rowOf[cell.Host]; known { // else the host is newer than the report
 			sum := &g.Rows[row].Cells[column]
 			sum.Count = sum.Plus(count)
 		}
 	}
 	return g
+}
+
+// addRows gives the hosts to exclude their rows and then the others theirs, so that each can be seen against the other.
+func (g *grid) addRows(hosts []rootcause.Host, blank []gridCell) (rowOf map[string]int) {
+	rowOf = make(map[string]int, len(hosts))
+	for _, excluded := range []bool{true, false} {
+		seen := 0
+		for _, host := range hosts {
+			if (host.Verdict == rootcause.Exclude) != excluded {
+				continue
+			}
+			if seen++; seen <= gridHosts+1 {
+				g.Rows = append(g.Rows, gridRow{Host: host.Name, Excluded: excluded, Cells: slices.Clone(blank)})
+			} else {
+				last := &g.Rows[len(g.Rows)-1]
+				last.Host, last.Others = "", seen-gridHosts
+			}
+			rowOf[host.Name] = len(g.Rows) - 1
+		}
+	}
+	return rowOf
 }

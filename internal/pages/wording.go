@@ -24,7 +24,7 @@ var wording = template.FuncMap{
 	"list":    func(items ...any) []any { return items },
 	"between": func(from, to time.Time) string { return phrase.Duration(to.Sub(from)) },
 	"seconds": func(s float64) string { return phrase.Duration(time.Duration(s * float64(time.Second))) },
-	"some":    some,
+	"some":    some, "gist": gist,
 }
 
 // words turns a name of the API into words: "at risk" for at_risk.
@@ -128,6 +128,17 @@ func headline(run diagnosis.Summary) string {
 		"failed":    "This run failed.",
 		"removed":   "This run was removed.",
 	}[standing(run)]
+}
+
+// gist is the one sentence that a list has room for.
+func gist(run diagnosis.Summary, cause string) string {
+	switch {
+	case cause == "" || run.Health == diagnosis.Stalled:
+		return run.Reason
+	case run.Status == workflow.Succeeded:
+		return "Along the way: " + cause
+	}
+	return cause
 }
 
 func causeTitle(kind rootcause.Kind) string {

@@ -32,7 +32,7 @@ type Attempt struct {
 	Site          string     `json:"site"`
 	User          string     `json:"user"`
 	Outcome       string     `json:"outcome" enum:"queued,running,held,succeeded,failed,cancelled"`
-	Cause         string     `json:"cause" doc:"The kind of cause that explains it, if it failed"`
+	Cause         string     `json:"cause" doc:"The kind of cause that explains its failure or hold"`
 	Stage         string     `json:"stage" doc:"What went wrong: pre, submit, job, held or post"`
 	ExitCode      *int       `json:"exit_code"`
 	Signal        *int       `json:"signal"`
@@ -68,7 +68,7 @@ func (a Attempt) Status() string {
 	return stage + ending
 }
 
-// CauseOf gives the kind of cause that explains a failed attempt.
+// CauseOf gives the kind of cause that explains an attempt's failure or hold, if it has one.
 type CauseOf func(*workflow.Attempt) rootcause.Kind
 
 func describeAttempt(a *workflow.Attempt, causeOf CauseOf) Attempt {
@@ -80,7 +80,7 @@ func describeAttempt(a *workflow.Attempt, causeOf CauseOf) Attempt {
 		Interruptions: a.Interruptions, Reason: a.Reason, Stderr: a.ErrorText, StderrFile: a.ErrorFile,
 		SubWorkflowID: a.Subworkflow,
 	}
-	if a.Outcome == workflow.Failure && causeOf != nil {
+	if causeOf != nil {
 		row.Cause = string(causeOf(a))
 	}
 	if a.Signal != 0 {
@@ -128,7 +128,7 @@ type AttemptFilter struct {
 func (f AttemptFilter) admits(a *workflow.Attempt, causeOf CauseOf) bool {
 	return matches(f.Job, a.Job.Node) && matches(f.JobName, a.Job.Name) && matches(f.Host, a.Host) &&
 		matches(f.Outcome, outcomeOf(a)) &&
-		(f.Cause == "" || a.Outcome == workflow.Failure && causeOf(a) == f.Cause) &&
+		(f.Cause == "" || causeOf(a) == f.Cause) &&
 		(f.Tree == nil || tally.Counts(a) && f.Tree.Contains(f.Node, a))
 }
 
