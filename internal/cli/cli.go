@@ -23,7 +23,7 @@ var ErrTrouble = errors.New("a workflow is in trouble")
 
 // Common holds the flags of every program.
 type Common struct {
-	Version kong.VersionFlag `help:"Print the version and exit." env:"-"`
+	Version kong.VersionFlag `help:"Print the version and exit."`
 }
 
 // Run parses the command line into grammar, calls the Run method that it selects, and returns the exit status: 0,
@@ -37,6 +37,7 @@ func Run(name, description string, grammar any, options ...kong.Option) int {
 		kong.Name(name), kong.Description(description),
 		kong.Vars{"version": name + " " + Version, "archive": DefaultArchive()},
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))),
+		kong.PostBuild(keepVersionOutOfEnvironment),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))...)
 	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
@@ -52,4 +53,14 @@ func Run(name, description string, grammar any, options ...kong.Option) int {
 	}
 	fmt.Fprintf(os.Stderr, "%s: %s\n", name, PlainLines(secret.Mask(err.Error())))
 	return 2
+}
+
+// keepVersionOutOfEnvironment stops a STAMPEDE_VERSION, which an image or a module system may set, from being a flag.
+func keepVersionOutOfEnvironment(parser *kong.Kong) error {
+	for _, flag := range parser.Model.Flags {
+		if flag.Name == "version" {
+			flag.Envs, flag.Tag.Envs = nil, nil
+		}
+	}
+	return nil
 }
