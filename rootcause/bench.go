@@ -42,6 +42,7 @@ type bench struct {
 	byHost, byStratum [][]int32  // their numbers
 	lenses            []lens     // those worth a test
 	hostCount         int
+	habits            []habit // by stratum, as the ledger numbers them
 
 	aside  []bool // by host: it is left out of the totals
 	sizes  []int  // by stratum
@@ -54,7 +55,9 @@ type habit struct {
 	units        int
 	passTimes    []float32
 	failureLives []int64
+	ages         []float32 // of the running trials
 	passTime     float32
+	lasts        float32 // a sound trial runs about this long, or longer
 	failureLife  int64
 }
 
@@ -90,6 +93,8 @@ func (b *bench) study() (habits []habit, hostLives []int64, statusLens map[int32
 			h.units, nextUnit = h.units+1, nextUnit+1
 		}
 		switch how := b.resultOf(t); {
+		case how == running:
+			h.ages = append(h.ages, float32(b.lifetime(t))/1000)
 		case how == passed:
 			h.passTimes = append(h.passTimes, t.ran)
 		case how == failed && t.host != none:
@@ -102,6 +107,7 @@ func (b *bench) study() (habits []habit, hostLives []int64, statusLens map[int32
 	}
 	for i := range habits {
 		habits[i].passTime, habits[i].failureLife = median(habits[i].passTimes), median(habits[i].failureLives)
+		habits[i].lasts = max(habits[i].passTime, median(habits[i].ages))
 	}
 	for _, own := range lives {
 		hostLives = append(hostLives, median(own))
@@ -114,10 +120,11 @@ func (b *bench) study() (habits []habit, hostLives []int64, statusLens map[int32
 	return habits, hostLives, statusLens
 }
 
-// collect turns trials into sightings. A running trial counts as a pass once it has lasted twice as long as its
-// program's failures do, so a black hole shows before any job has had the time to succeed.
+// collect turns trials into sightings. A running trial counts as a pass once it has lasted half as long again as
+// its program's failures do, so a black hole shows before any job has had the time to succeed.
 func (b *bench) collect() {
 	habits, hostLives, statusLens := b.study()
+	b.habits = habits
 	failedBefore := map[[2]int32]bool{}
 	b.sightings = make([]sighting, 0, b.mark.trials)
 	for i := range b.mark.trials {
@@ -141,8 +148,8 @@ func (b *bench) collect() {
 				s.repeat, failedBefore[pair] = failedBefore[pair], true
 			}
 		case running, cutShort:
-			s.young = b.lifetime(t) < 2*habit.failureLife+clockSlack
-			if s.young && b.lifetime(t) <= hostLives[s.host] {
+			s.young = b.lifetime(t) < habit.failureLife*3/2+clockSlack/2
+			if s.young && b.lifetime(t) < hostLives[s.host]+clockSlack {
 				continue
 			}
 		}

@@ -14,6 +14,9 @@ const (
 	// memberLevel is enough to exclude a host once its group has met excludeLevel. Some hosts are then known to be
 	// bad, and the question left is whether this is one of them.
 	memberLevel = 0.02
+	// blackHoleLevel is enough for a host on which nothing has passed and all dies at once in one way. Bad luck seldom
+	// looks like that, and each further failure there uses up a retry.
+	blackHoleLevel = suspectLevel
 )
 
 const (

@@ -21,6 +21,7 @@ func (v Verdict) rank() int { return slices.Index([]Verdict{OK, Slow, Suspect, E
 const (
 	// fewestWitnesses is how many jobs must start elsewhere amid a host's failures, and do well, to rule out an outage.
 	fewestWitnesses = 2
+	witnessLevel    = 0.001
 	// unwitnessedNodes is how many nodes must fail on a host that has never worked, if no job starts elsewhere. That
 	// is how a black hole looks in a full pool: it has the only free slots.
 	unwitnessedNodes = 10
@@ -28,38 +29,68 @@ const (
 	recoveryLevel = 0.001
 )
 
+// A record is how a charge's sightings went, in the programs that are in question.
+type record struct {
+	events      []int32
+	nodes       int
+	neverWorked bool
+	passesSince int // the last event
+}
+
+func (b *bench) recordOf(c *charge) record {
+	r, units := record{neverWorked: !c.onset}, map[int32]bool{}
+	for _, number := range c.sample {
+		switch s := &b.sightings[number]; {
+		case !c.isTroubled(s.stratum):
+		case s.through(c.lens):
+			r.events, units[s.unit], r.passesSince = append(r.events, number), true, 0
+		case !s.through(anyFailure):
+			r.neverWorked, r.passesSince = false, r.passesSince+1
+		}
+	}
+	r.nodes = len(units)
+	return r
+}
+
+// span returns the first and last of the events. On a host that has worked, the outer ones may be stray failures from
+// before or after an outage, so they are left out.
+func (r record) span() (first, last int32) {
+	stray := 0
+	if !r.neverWorked {
+		stray = len(r.events) / 4
+	}
+	return r.events[stray], r.events[len(r.events)-1-stray]
+}
+
 // rule judges a charge against the two levels. The exact test takes no account of time, so here the charge must also
 // stand against the jobs that started elsewhere at about the same moments.
 func (b *bench) rule(c *charge, toExclude, toSuspect float64, alone bool) ruling {
 	if c.logChance() > math.Log(toSuspect) {
 		return ruling{verdict: OK}
 	}
-	var events []int32
-	units := map[int32]bool{}
-	neverWorked, passesSince := !c.onset, 0
-	for _, number := range c.sample {
-		switch s := &b.sightings[number]; {
-		case !c.isTroubled(s.stratum):
-		case s.through(c.lens):
-			events, units[s.unit], passesSince = append(events, number), true, 0
-		case !s.through(anyFailure):
-			neverWorked, passesSince = false, passesSince+1
-		}
-	}
-	if len(units) < 2 {
+	own := b.recordOf(c)
+	if own.nodes < 2 {
 		return ruling{verdict: OK}
 	}
-	logChance := max(c.logP, logChernoff(c.events, b.rateAround(events, c.lens))) + c.tries
-	witnesses := b.witnesses(events[0], events[len(events)-1])
-	if logChance > math.Log(toSuspect) || c.failures.rate() < leastRatio*b.rateAround(events, anyFailure) ||
-		witnesses == 0 && !neverWorked {
+	logChance := max(c.logP, logChernoff(c.events, b.rateAround(own.events, c.lens))) + c.tries
+	meanwhile := b.meanwhile(own.span())
+	witnesses := meanwhile.n - meanwhile.events
+	if logChance > math.Log(toSuspect) || c.failures.rate() < leastRatio*b.rateAround(own.events, anyFailure) ||
+		witnesses == 0 && !own.neverWorked {
 		return ruling{verdict: OK}
 	}
+	dead := alone && own.neverWorked && b.neverPassed(c.sample)
+	if dead && b.dieAtOnce(own.events) {
+		toExclude = blackHoleLevel
+	}
+	// A host that has worked may merely have had the free slots during an outage, so more is asked of the witnesses.
+	noOutage := witnesses >= fewestWitnesses && meanwhile.rate() < most && (own.neverWorked ||
+		logTail([]contrast{{c.failures, c.failures.plus(meanwhile)}}) <= math.Log(witnessLevel))
 	r := ruling{verdict: Suspect}
-	r.sure = logChance <= math.Log(toExclude) && len(units) >= fewestNodes &&
-		(witnesses >= fewestWitnesses || alone && neverWorked && b.neverPassed(c.sample) && len(units) >= unwitnessedNodes)
-	rateBefore := tally{c.events.n - passesSince + 2, c.events.events + 1}.rate()
-	r.recovered = math.Pow(1-rateBefore, float64(passesSince)) < recoveryLevel
+	r.sure = logChance <= math.Log(toExclude) && own.nodes >= fewestNodes &&
+		(noOutage || dead && meanwhile.events == 0 && own.nodes >= unwitnessedNodes)
+	rateBefore := tally{c.events.n - own.passesSince + 2, c.events.events + 1}.rate()
+	r.recovered = math.Pow(1-rateBefore, float64(own.passesSince)) < recoveryLevel
 	if r.sure && !r.recovered && c.failures.rate() >= excludeShare {
 		r.verdict = Exclude
 	}
@@ -70,15 +101,25 @@ func (b *bench) neverPassed(sample []int32) bool {
 	return !slices.ContainsFunc(sample, func(number int32) bool { return !b.sightings[number].through(anyFailure) })
 }
 
-// witnesses counts, up to fewestWitnesses, the jobs that started elsewhere between two sightings and did well.
-func (b *bench) witnesses(first, last int32) int {
-	count := 0
-	for number := first; number < last && count < fewestWitnesses; number++ {
-		if s := &b.sightings[number]; !b.aside[s.host] && !s.young && !s.through(anyFailure) {
-			count++
+// dieAtOnce reports whether the failures all have one status and took under half the time that their programs run,
+// or the one second that a log cannot tell from none.
+func (b *bench) dieAtOnce(events []int32) bool {
+	first := &b.trials[b.sightings[events[0]].trial]
+	return !slices.ContainsFunc(events, func(number int32) bool {
+		t := &b.trials[b.sightings[number].trial]
+		return t.status != first.status || t.ran > max(b.habits[t.stratum].lasts/2, 1)
+	})
+}
+
+// meanwhile tallies the failures among the jobs that started elsewhere between two sightings: the latest few hundred.
+func (b *bench) meanwhile(first, last int32) (others tally) {
+	const enough = 500
+	for number := last; number > first && others.n < enough; number-- {
+		if s := &b.sightings[number]; !b.aside[s.host] && !s.young && !s.repeat {
+			others.add(s.through(anyFailure))
 		}
 	}
-	return count
+	return others
 }
 
 const (
