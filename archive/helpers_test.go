@@ -155,5 +155,11 @@ func projected(t testing.TB, a *Archive) map[string][]string {
 			all[rows.table] = query(t, a, "SELECT * FROM "+rows.table)
 		}
 	}
+	for _, table := range []string{"invocation", "integrity"} { // PostgreSQL numbers these, and skips ahead after a crash
+		for i, row := range all[table] {
+			_, all[table][i], _ = strings.Cut(row, "|")
+		}
+		slices.Sort(all[table])
+	}
 	return all
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"stampede/archive"
+	"stampede/internal/analyst"
 	"stampede/internal/cli"
+	"stampede/internal/database"
 	"stampede/internal/upkeep"
 	"stampede/internal/words"
 	"strconv"
@@ -53,8 +55,25 @@ func (c *copyCommand) Run(ctx context.Context) error {
 				i, words.Count(len(workflows), "workflow"), err)
 		}
 	}
+	if err := c.copyAlerts(ctx); err != nil {
+		return fmt.Errorf("the workflows are copied, but not their alerts and hosts; run the same command again: %w", err)
+	}
 	fmt.Printf("Copied %s.\n", words.Count(len(workflows), "workflow"))
 	return nil
+}
+
+func (c *copyCommand) copyAlerts(ctx context.Context) error {
+	from, err := database.OpenReadOnly(ctx, c.From)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := database.Open(ctx, c.To)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	return analyst.Copy(ctx, from, to)
 }
 
 type pruneCommand struct {

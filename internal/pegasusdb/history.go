@@ -37,9 +37,9 @@ const ofWorkflow = " JOIN job USING (job_id) WHERE job.wf_id = ?"
 // history merges the states of all attempts with the starts and ends of DAGMan.
 func (r *reader) history() {
 	attempts := r.attempts()
-	var states []stateRow
+	var states []stateRow // JOB_FAILURE has the number of the abort or failed script that caused it, and must follow that
 	r.load(&states, "SELECT jobstate.* FROM jobstate JOIN job_instance USING (job_instance_id)"+ofWorkflow+
-		" ORDER BY job_submit_seq, job_instance_id, jobstate_submit_seq, timestamp")
+		" ORDER BY job_submit_seq, job_instance_id, jobstate_submit_seq, state = 'JOB_FAILURE', timestamp")
 	for i := range states {
 		state := &states[i]
 		// Pegasus stamps an attempt's states from two clocks, but numbers them in their true order.
