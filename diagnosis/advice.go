@@ -16,38 +16,52 @@ type situation struct {
 	commands
 	cause     rootcause.Cause // the one to deal with first; its kind is empty if there is none
 	exclusion *Exclusion
+	hostsHurt bool // those to exclude have failed jobs in the latest execution
 }
 
 func (a *Analysis) advise(report *Report) Advice {
-	s := situation{Report: report, commands: commandsFor(a.run), cause: a.leadingCause(report),
+	causes := currentCauses(report)
+	s := situation{Report: report, commands: commandsFor(a.run), cause: a.leadingCause(causes),
 		exclusion: exclusionOf(report.Hosts)}
+	s.hostsHurt = s.exclusion != nil && slices.ContainsFunc(causes, blamesHosts)
 	advice := s.advice()
 	advice.Exclusion = s.exclusion
 	advice.Commands = slices.DeleteFunc(append([]string{}, advice.Commands...), func(c string) bool { return c == "" })
 	return advice
 }
 
-// leadingCause is the largest cause of the latest execution, unless a smaller one is beyond any restart.
-func (a *Analysis) leadingCause(report *Report) rootcause.Cause {
-	var leading rootcause.Cause
-	if len(report.Executions) == 0 {
-		return leading
+// currentCauses leaves out those that a resubmission has put behind it.
+func currentCauses(report *Report) []rootcause.Cause {
+	if len(report.Executions) < 2 {
+		return report.Causes
 	}
 	start := report.Executions[len(report.Executions)-1].StartedAt
-	for _, cause := range report.Causes {
-		if cause.Last != nil && start != nil && cause.Last.Before(*start) {
-			continue
-		}
+	return slices.DeleteFunc(slices.Clone(report.Causes), func(c rootcause.Cause) bool {
+		return c.Last != nil && start != nil && c.Last.Before(*start)
+	})
+}
+
+// leadingCause is the largest, unless a smaller one is beyond any restart or has outlasted it.
+func (a *Analysis) leadingCause(causes []rootcause.Cause) (leading rootcause.Cause) {
+	for _, cause := range causes {
 		neverPassed := slices.ContainsFunc(cause.JobNames, func(name string) bool { return !a.passed[name] })
-		if neverPassed && (cause.Kind == rootcause.KindJobName || cause.Kind == rootcause.KindSetup) {
+		switch {
+		case neverPassed && (cause.Kind == rootcause.KindJobName || cause.Kind == rootcause.KindSetup):
 			return cause
-		}
-		// People remove a run because of some other trouble, if it has any.
-		if leading.Kind == "" || leading.Kind == rootcause.KindUser && cause.Kind != rootcause.KindScattered {
+		case leading.Kind == "",
+			// People remove a run because of some other trouble, if it has any.
+			leading.Kind == rootcause.KindUser && cause.Kind != rootcause.KindScattered,
+			leading.Kind == rootcause.KindOutage && slices.Contains(needsFixing, cause.Kind) && outlasts(cause, leading):
 			leading = cause
 		}
 	}
 	return leading
+}
+
+func outlasts(a, b rootcause.Cause) bool { return a.Last != nil && b.Last != nil && a.Last.After(*b.Last) }
+
+func blamesHosts(c rootcause.Cause) bool {
+	return c.Kind == rootcause.KindHost || c.Kind == rootcause.KindJobNameOnHosts
 }
 
 func (s situation) advice() Advice {
@@ -59,7 +73,7 @@ func (s situation) advice() Advice {
 		return s.whenStalled()
 	case troubled && slices.Contains(needsFixing, kind):
 		return s.fix()
-	case s.exclusion != nil && (troubled || kind != ""):
+	case s.hostsHurt:
 		return s.excludeHosts()
 	case s.Health == Doomed:
 		return s.resubmit()
@@ -113,11 +127,15 @@ func (s situation) fix() Advice {
 	default:
 		task = "Fix the jobs that keep failing"
 	}
-	advice := Advice{Action: StopAndFix, Commands: []string{showError(s.cause.Example), "", s.restart},
-		Summary: task + ", then restart; finished jobs are kept. A restart alone would fail in the same way."}
-	if s.exclusion != nil {
+	advice := Advice{Action: StopAndFix, Commands: []string{s.restart}}
+	if s.Health == Doomed {
+		advice.Summary = task + ", then restart; finished jobs are kept. A restart alone will not cure it."
+	} else {
+		advice.Summary = "Read the error before more retries are spent. " + task + ", then restart; finished jobs are kept."
+	}
+	if s.hostsHurt {
 		advice.Summary += " Keep it off " + words.List(s.exclusion.Hosts) + " as well."
-		advice.Commands[1] = s.exclude
+		advice.Commands = []string{s.exclude, s.restart}
 	}
 	return advice
 }

@@ -1,9 +1,7 @@
 package diagnosis
 
 import (
-	"path"
 	"regexp"
-	"stampede/rootcause"
 	"stampede/workflow"
 	"strings"
 )
@@ -44,14 +42,6 @@ func commandsFor(run *workflow.Run) commands {
 		c.listHeld, c.release = "condor_q -hold "+constraint, "condor_release "+constraint
 	}
 	return c
-}
-
-// showError returns the command that prints the end of an example's error file.
-func showError(example *rootcause.Example) string {
-	if example == nil || !path.IsAbs(example.File) {
-		return ""
-	}
-	return "tail " + quotePath(example.File)
 }
 
 // quotePath makes a path one word, which no program takes for a flag.

@@ -1,36 +1,23 @@
 package hfw_test
 
 import (
-	"context"
 	"fmt"
-	"log"
 	"stampede/hfw"
-	"stampede/ingest"
-	"stampede/ingest/netlogger"
+	"stampede/internal/simulate"
 	"stampede/workflow"
-	"time"
 )
 
 func ExampleMonitor() {
-	reader, err := ingest.Open("../testdata/dagman-logs/two-black-holes/broadband.dag.dagman.out", ingest.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	var runs workflow.Set
-	if err := reader.Finish(context.Background(), func(events []netlogger.Event) error {
-		for i := range events {
-			runs.Apply(&events[i])
-		}
-		return nil
-	}); err != nil {
-		log.Fatal(err)
-	}
+	// A real run comes from the packages ingest and workflow.
+	run, _ := simulate.Fold(simulate.Config{Jobs: 600, Retries: 3, Hosts: 20, Slots: 1, Fault: simulate.BrokenProgram})
 
-	root := runs.Roots()[0]
-	monitor := hfw.NewMonitor(root, hfw.Default())
-	for step := range workflow.NewCursor(root).Steps {
-		monitor.Observe(step)
+	monitor := hfw.NewMonitor(run, hfw.Default())
+	for step := range workflow.NewCursor(run).Steps {
+		if monitor.Observe(step); monitor.Flagged() {
+			assessment := monitor.Assess(step.At)
+			fmt.Println(assessment.Health)
+			break
+		}
 	}
-	fmt.Println(monitor.Assess(time.Now()).Health)
-	// Output: doomed
+	// Output: at_risk
 }

@@ -21,6 +21,8 @@ func (m *Monitor) reason(health Health) string {
 			words.Count(len(m.dagOf(m.root).failed), "job"))
 	case m.status == workflow.Succeeded && m.failures > 0:
 		return fmt.Sprintf("It succeeded, although %d of %s failed.", m.failures, words.Count(m.ended(), "attempt"))
+	case m.status == workflow.Succeeded && len(m.marks) > 1:
+		return "It succeeded when it was submitted again."
 	case m.status == workflow.Succeeded:
 		return "It succeeded."
 	}
@@ -57,18 +59,23 @@ func (m *Monitor) flagReason() string {
 }
 
 func (m *Monitor) describeTrouble() string {
-	p := m.outlook.program
 	switch n := m.outlook.node; {
 	case n != nil && n.streak.ending.stage == workflow.StageHeld:
 		return fmt.Sprintf("%s has been held for the same reason on %d tries in a row", n.job.Node, n.streak.repeats+1)
 	case n != nil:
 		return fmt.Sprintf("%s has failed %d times in a row in the same way", n.job.Node, n.streak.length)
-	case p != nil && 3*p.failures >= 2*m.failures:
+	}
+	return m.describeFailures(m.outlook.program)
+}
+
+// describeFailures names the program only if it stands out, so as not to accuse one that merely met bad hosts.
+func (m *Monitor) describeFailures(p *program) string {
+	if p != nil && (p.successes == 0 || 3*p.failures >= 2*m.failures) {
 		return describeProgram(p)
 	}
 	text := fmt.Sprintf("%d of %s have failed", m.failures, words.Count(m.ended(), "attempt"))
 	if m.retries.failures > 0 {
-		text += fmt.Sprintf(", and so have %d of %s", m.retries.failures, words.Count(m.retries.ended(), "retry"))
+		text += fmt.Sprintf(", among them %d of %s", m.retries.failures, words.Count(m.retries.ended(), "retry"))
 	}
 	return text
 }
@@ -143,7 +150,7 @@ func (m *Monitor) describeFailed(d *dag) string {
 		text += fmt.Sprintf(", which blocks %d more", d.blocked)
 	}
 	if p := d.worst; p != nil && p.failures > 1 {
-		text += "; " + describeProgram(p)
+		text += "; " + m.describeFailures(p)
 	}
 	return text + "."
 }
