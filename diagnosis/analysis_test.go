@@ -62,7 +62,7 @@ func reportAt(events []netlogger.Event, at time.Time) *diagnosis.Report {
 // samples cover plain and Pegasus runs, sub-workflows, holds, a resubmission, and a run too large to refit every time.
 func samples(t *testing.T) [][]netlogger.Event {
 	all := [][]netlogger.Event{simulated(simulate.Config{Seed: 1, Jobs: 2200, Retries: 3, Hosts: 60, Slots: 2,
-		HostLife: 5 * time.Hour, Background: 0.03, Fault: simulate.BlackHole, BadHosts: 1})}
+		HostLife: 5 * time.Hour, Background: 0.03, Fault: simulate.BlackHoles, BadHosts: 1})}
 	for _, name := range []string{"broadband-33", "montage-61", "broadband-72", "broadband-20", "epigenome-21", "montage-34"} {
 		all = append(all, eventsOf(t, name))
 	}
@@ -176,7 +176,7 @@ func TestLongRunsOnLargePools(t *testing.T) {
 
 func large(jobs int) simulate.Config {
 	return simulate.Config{Seed: 1, Jobs: jobs, Retries: 5, Hosts: 2000, Slots: 1, Background: 0.1,
-		Fault: simulate.BlackHole, BadHosts: 2}
+		Fault: simulate.BlackHoles, BadHosts: 2}
 }
 
 func BenchmarkWholeAnalysis(b *testing.B) {
