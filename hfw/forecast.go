@@ -132,21 +132,29 @@ func (m *Monitor) rateElsewhere(p *program, others tally) float64 {
 const (
 	failedJobOdds = 0.02
 	heldJobOdds   = 0.5
+	// fewFailures is how many those odds hold for. Among more they are shared out, since some node repeats by chance.
+	fewFailures = 5
 )
 
 // hopeless is the chance that a node which keeps failing alike will use up its tries. Each repeat counts for as much
-// as that kind of failure is rare among other jobs.
+// as that kind of failure is rare among other jobs, over the run and lately.
 func (m *Monitor) hopeless(n *node) float64 {
 	if _, waits := m.retrying[n]; !waits || n.program == nil || n.tries >= loopRetries {
 		return 0 // with so many tries, its author expects it to fail often
 	}
 	alike := m.endings[n.streak.ending] - n.streak.length
 	rate := m.rateElsewhere(n.program, tally{m.ended() - n.streak.length - alike, alike})
+	lately := 0
+	for _, v := range m.recent {
+		if v.failed && v.ending == n.streak.ending {
+			lately++
+		}
+	}
+	rate = max(rate, float64(lately-n.streak.length)/recentVerdicts)
 	odds := failedJobOdds
 	if n.streak.ending.stage == workflow.StageHeld {
 		odds = heldJobOdds
 	}
-	// Among many failures, some node repeats by chance.
-	odds *= math.Pow(rate, -float64(n.streak.repeats)) / max(float64(alike)/poolParts, 1)
+	odds *= math.Pow(rate, -float64(n.streak.repeats)) / max(float64(m.failures)/fewFailures, 1)
 	return 1 - 1/(1+odds)
 }

@@ -85,6 +85,9 @@ func describeProgram(p *program) string {
 	if p.hosts > 0 {
 		text += " on " + words.Count(p.hosts, "host")
 	}
+	if running := p.runningFirst + p.runningRetries; running > p.ended() {
+		text += fmt.Sprintf(", with %d more still running", running)
+	}
 	return text
 }
 

@@ -79,7 +79,7 @@ func (m *Monitor) weighFailedTry(n *node, v verdict) {
 	if n.streak.length == 0 || n.streak.ending != v.ending {
 		n.streak = streak{ending: v.ending}
 	}
-	if n.streak.length > 0 && v.ending.stage != workflow.StageHeld && (v.host == "" || v.host != n.streak.host) {
+	if n.streak.length > 0 && v.ending.stage != workflow.StageHeld && m.clearsHost(n, v.host) {
 		m.repeat(n)
 	}
 	n.streak.host = v.host
@@ -90,9 +90,16 @@ func (m *Monitor) weighFailedTry(n *node, v verdict) {
 func (m *Monitor) weighHold(a *attempt) {
 	n := a.node
 	if n.streak.ending == (ending{stage: workflow.StageHeld, hold: a.hold.Code}) && n.streak.repeats < n.streak.length &&
-		(a.host == "" || a.host != n.streak.host) {
+		m.clearsHost(n, a.host) {
 		m.repeat(n)
 	}
+}
+
+// clearsHost reports whether a node's repeated failure cannot be put down to its host: that is another than the last,
+// and fails no more than a third of its other attempts.
+func (m *Monitor) clearsHost(n *node, host string) bool {
+	record := m.hosts[host]
+	return host == "" || host != n.streak.host && (record == nil || 2*(record.failures-1) <= record.successes)
 }
 
 // mostStuck bounds the nodes that are examined one by one. Where there are more, their program's rates tell.
