@@ -20,7 +20,7 @@ type situation struct {
 }
 
 func (a *Analysis) advise(report *Report) Advice {
-	causes := currentCauses(report)
+	causes := a.currentCauses(report.Causes)
 	s := situation{Report: report, commands: commandsFor(a.run), cause: a.leadingCause(causes),
 		exclusion: exclusionOf(report.Hosts)}
 	s.hostsHurt = s.exclusion != nil && slices.ContainsFunc(causes, blamesHosts)
@@ -31,17 +31,13 @@ func (a *Analysis) advise(report *Report) Advice {
 }
 
 // currentCauses leaves out those that a resubmission has put behind it.
-func currentCauses(report *Report) []rootcause.Cause {
-	if len(report.Executions) < 2 {
-		return report.Causes
-	}
-	start := report.Executions[len(report.Executions)-1].StartedAt
-	return slices.DeleteFunc(slices.Clone(report.Causes), func(c rootcause.Cause) bool {
-		return c.Last != nil && start != nil && c.Last.Before(*start)
+func (a *Analysis) currentCauses(causes []rootcause.Cause) []rootcause.Cause {
+	return slices.DeleteFunc(slices.Clone(causes), func(c rootcause.Cause) bool {
+		return c.Last != nil && c.Last.Before(a.started)
 	})
 }
 
-// leadingCause is the largest, unless a smaller one is beyond any restart or has outlasted it.
+// leadingCause is the largest, unless a smaller one is beyond any restart.
 func (a *Analysis) leadingCause(causes []rootcause.Cause) (leading rootcause.Cause) {
 	for _, cause := range causes {
 		neverPassed := slices.ContainsFunc(cause.JobNames, func(name string) bool { return !a.passed[name] })
@@ -50,15 +46,25 @@ func (a *Analysis) leadingCause(causes []rootcause.Cause) (leading rootcause.Cau
 			return cause
 		case leading.Kind == "",
 			// People remove a run because of some other trouble, if it has any.
-			leading.Kind == rootcause.KindUser && cause.Kind != rootcause.KindScattered,
-			leading.Kind == rootcause.KindOutage && slices.Contains(needsFixing, cause.Kind) && outlasts(cause, leading):
+			leading.Kind == rootcause.KindUser && cause.Kind != rootcause.KindScattered:
 			leading = cause
 		}
 	}
 	return leading
 }
 
-func outlasts(a, b rootcause.Cause) bool { return a.Last != nil && b.Last != nil && a.Last.After(*b.Last) }
+// likelyCause is a sentence to add to the forecast's, which cannot tell that hosts or a time are to blame.
+func (a *Analysis) likelyCause(causes []rootcause.Cause) string {
+	switch cause := a.leadingCause(a.currentCauses(causes)); {
+	case blamesHosts(cause) && len(cause.Hosts) > 0:
+		return " The failures point to " + words.List(cause.Hosts) + "."
+	case cause.Kind == rootcause.KindOutage:
+		return " The failures point to an outage."
+	case cause.Kind == rootcause.KindDelay:
+		return " The failures follow long waits in the queue."
+	}
+	return ""
+}
 
 func blamesHosts(c rootcause.Cause) bool {
 	return c.Kind == rootcause.KindHost || c.Kind == rootcause.KindJobNameOnHosts

@@ -33,6 +33,8 @@ type replay struct {
 	attempts    AttemptCounts
 	wrappers    map[*workflow.Attempt]bool // they ran a sub-workflow, and only repeat what its attempts say
 	passed      map[string]bool            // job names with a success in the latest execution
+	started     time.Time                  // the latest execution
+	causeAtFlag []string                   // a sentence for each execution
 }
 
 // New returns the analysis of a run and its sub-workflows.
@@ -64,6 +66,7 @@ func (a *Analysis) observe(step workflow.Step) {
 	switch {
 	case step.Kind == workflow.ExecutionStarted && step.Run == a.run:
 		clear(a.passed)
+		a.started, a.causeAtFlag = step.At, append(a.causeAtFlag, "")
 	case step.Kind == workflow.SubworkflowStarted:
 		a.wrappers[step.Attempt] = true
 	case step.Kind == workflow.AttemptEnded && !a.wrappers[step.Attempt]:
@@ -73,6 +76,7 @@ func (a *Analysis) observe(step workflow.Step) {
 	wasFlagged := a.monitor.Flagged()
 	if a.monitor.Observe(step); a.monitor.Flagged() && !wasFlagged {
 		a.trees.flag()
+		a.causeAtFlag[len(a.causeAtFlag)-1] = a.likelyCause(a.tracker.Findings().Causes)
 	}
 }
 
@@ -110,6 +114,9 @@ func (a *Analysis) Report(now time.Time) *Report {
 	if last := len(report.Executions) - 1; last >= 0 {
 		latest := report.Executions[last]
 		report.StartedAt, report.EndedAt, report.FlaggedAt = report.Executions[0].StartedAt, latest.EndedAt, latest.FlaggedAt
+	}
+	if report.Health == AtRisk || report.Health == Doomed {
+		report.Reason += a.likelyCause(report.Causes)
 	}
 	for _, run := range a.run.Children {
 		if a.children[run] == nil {
@@ -164,7 +171,7 @@ func (a *Analysis) executions(marks []hfw.Marks) []Execution {
 	for i, e := range a.run.Executions {
 		executions[i] = Execution{
 			StartedAt: moment(e.Start), EndedAt: moment(e.End), Status: e.Status,
-			FlaggedAt: moment(marks[i].Flagged), FlagReason: marks[i].FlagReason,
+			FlaggedAt: moment(marks[i].Flagged), FlagReason: marks[i].FlagReason + a.causeAtFlag[i],
 			HFWAt: moment(marks[i].HFW), DoomedAt: moment(marks[i].Doomed),
 		}
 	}

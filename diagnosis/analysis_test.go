@@ -159,14 +159,23 @@ func TestAdviceFollowsTheCause(t *testing.T) {
 	}
 }
 
+func TestTheReasonNamesTheHostsWhenTheyAreTheCause(t *testing.T) {
+	report := reportAt(eventsOf(t, "broadband-33"), time.Time{})
+	for _, reason := range []string{report.Reason, report.Executions[0].FlagReason} {
+		if !strings.Contains(reason, "node06.pool.test") || strings.Contains(reason, "mergeSeis has") {
+			t.Error(reason)
+		}
+	}
+}
+
 func TestLongRunsOnLargePools(t *testing.T) {
 	for _, c := range []struct {
 		fault      simulate.Fault
 		background float64
 		flagged    bool
-	}{{simulate.None, 0.03, false}, {simulate.None, 0.4, true}, {simulate.BrokenProgram, 0.01, true}} {
-		run, _ := simulate.Fold(simulate.Config{Seed: 2, Jobs: 20000, Retries: 4, Hosts: 500, Slots: 1,
-			HostLife: 12 * time.Hour, Background: c.background, Fault: c.fault})
+	}{{simulate.None, 0.03, false}, {simulate.FlakyHosts, 0.05, false}, {simulate.None, 0.4, true}, {simulate.BrokenProgram, 0.01, true}} {
+		run, _ := simulate.Fold(simulate.Config{Seed: 2, Jobs: 20000, Retries: 6, Hosts: 500, Slots: 1,
+			HostLife: 12 * time.Hour, Background: c.background, Fault: c.fault, BadHosts: 1})
 		got := diagnosis.New(run, diagnosis.Options{}).Report(run.LastEvent)
 		if (got.FlaggedAt != nil) != c.flagged || len(got.History) > 6 {
 			t.Errorf("%+v: %s, with the history %v", c, got.Status, got.History)
