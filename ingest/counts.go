@@ -5,6 +5,7 @@ import (
 	"stampede/internal/condor/dag"
 	"stampede/internal/condor/dagmanlog"
 	"stampede/internal/events"
+	"strings"
 )
 
 // restoreDone settles which nodes a submission begins with as done.
@@ -29,6 +30,7 @@ func (r *run) restoreDone(count int) {
 		} else if n.state == stateDone {
 			r.setState(n, stateWaiting)
 		}
+		r.out.fail(r.out.flushIfFull())
 	}
 	if unnamed := max(count-r.done, 0); unnamed != r.doneUnnamed {
 		r.doneUnnamed = unnamed
@@ -42,7 +44,7 @@ func (r *run) reportNodes() {
 
 // readTable checks our count against DAGMan's, which shows when its wording has changed under us.
 func (r *run) readTable(row string) {
-	r.row = row
+	r.row = strings.Clone(row) // or an idle run would hold on to the whole piece that was read
 	done, ok := dagmanlog.Column(r.header, row, "Done")
 	if !ok || !r.started || r.repeats != nil || done <= r.done+r.doneUnnamed {
 		return

@@ -85,7 +85,7 @@ func (r *run) handle(line dagmanlog.Line) {
 		r.repeats, r.repeating = nil, false
 	case dagmanlog.TableHeader:
 		r.decide()
-		r.header = line.Text
+		r.header = strings.Clone(line.Text)
 	case dagmanlog.TableRow:
 		r.readTable(line.Text)
 	case dagmanlog.Exiting:

@@ -13,6 +13,7 @@ func TestMask(t *testing.T) {
 		"Authorization: Bearer abcdefgh12345":                      "Authorization: Bearer ***",
 		"GET /f?X-Amz-Signature=0a1b&n=1":                          "GET /f?X-Amz-Signature=***&n=1",
 		"got eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiJhbm4ifQ.c2ln back":    "got *** back",
+		"one\nTOKEN=a\ntwo\n--secret b\nthree":                     "one\nTOKEN=***\ntwo\n--secret ***\nthree",
 		"-----BEGIN RSA PRIVATE KEY-----\nMIIE\nAAAA":              "-----BEGIN RSA PRIVATE KEY-----***",
 	} {
 		if got := Mask(text); got != want {
