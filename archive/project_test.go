@@ -109,13 +109,19 @@ func TestOwnEventsReplacePegasuss(t *testing.T) {
 	})
 }
 
-// pegasusFile returns the URL of a file with Pegasus's tables alone, in which a name of a file is unique, as in its own.
+// pegasusFile returns the URL of a file with Pegasus's tables alone, and with its foreign keys and unique file names.
 func pegasusFile(t *testing.T, rowsFrom []netlogger.Event) string {
 	source := sqliteURL(t)
 	holding(t, source, rowsFrom).Close()
 	migration, err := os.ReadFile("../internal/database/migrations/sqlite/00001_archive.sql")
 	must(t, err)
 	schema, _, _ := strings.Cut(string(migration), "ALTER TABLE")
+	schema = strings.NewReplacer(
+		" job_id INTEGER,", " job_id INTEGER REFERENCES job,",
+		" job_id INTEGER NOT NULL", " job_id INTEGER NOT NULL REFERENCES job",
+		" job_instance_id INTEGER NOT NULL", " job_instance_id INTEGER NOT NULL REFERENCES job_instance",
+		" task_id INTEGER NOT NULL", " task_id INTEGER NOT NULL REFERENCES task",
+		" lfn_id INTEGER NOT NULL", " lfn_id INTEGER NOT NULL REFERENCES rc_lfn").Replace(schema)
 	url := sqliteURL(t)
 	db, err := sql.Open("sqlite", strings.TrimPrefix(url, "sqlite:///"))
 	must(t, err)

@@ -1,7 +1,7 @@
 package archive
 
-// The tables whose rows are many. gorm spends several times as long on a row as SQLite does, so these are written
-// through prepared statements.
+// The tables whose rows are many. They are written through statements that stay prepared, and merge a row into
+// the one that is there.
 
 // table says how rows are written: which columns, and what a second row with the same key does to the first.
 type table struct {
@@ -22,12 +22,18 @@ type column struct {
 }
 
 // tables has parents before their children, as the foreign keys in a database of Pegasus's demand.
-var tables []*table
+var tables = []*table{workflowStateTable, workflowMetaTable, jobTable, jobEdgeTable, taskTable, taskEdgeTable,
+	taskMetaTable, fileTable, fileMetaTable, filePathTable, fileUseTable, attemptTable, stateTable, invocationTable,
+	integrityTable, tagTable, digestTable, batchTable}
+
+func init() {
+	for i, t := range tables {
+		t.place = i
+	}
+}
 
 func define(name string, key int, columns ...column) *table {
-	t := &table{name: name, key: key, columns: columns, place: len(tables)}
-	tables = append(tables, t)
-	return t
+	return &table{name: name, key: key, columns: columns}
 }
 
 func given(name string) column { return column{name: name} }
