@@ -21,24 +21,47 @@ const (
 	hostsInterval = 500 * time.Millisecond
 	// inspectionInterval is how often a host under inspection is looked at when it has no new evidence.
 	inspectionInterval = 10 * time.Minute
-	// changesPerPass bounds the memory and the transaction of one pass over the queue.
-	changesPerPass = 2000
+	// Adding up a host costs as much as the workflows that used it. Hosts that nobody accuses get one part in this
+	// many of the time.
+	routineShare = 20
+	// changesPerPass bounds the memory of one pass over the queue.
+	changesPerPass = 100_000
 )
 
 // verdicts are in the order of the list of hosts.
 var verdicts = []rootcause.Verdict{rootcause.Exclude, rootcause.Suspect, rootcause.Slow, rootcause.OK}
 
-// judgeHosts brings up to date the record of each host that has new evidence or whose time has come, unless another
-// server is at it.
-func (s *Service) judgeHosts(ctx context.Context) error {
+// hostJudge returns the chore that judges accused hosts every time, and the others as often as their cost allows.
+func (s *Service) hostJudge() func(context.Context) error {
+	const longestRest = time.Minute
+	var routineDue time.Time
+	return func(ctx context.Context) error {
+		began := time.Now()
+		all := began.After(routineDue)
+		err := s.judgeHosts(ctx, began, all)
+		if all {
+			routineDue = began.Add(min(routineShare*time.Since(began), longestRest))
+		}
+		return err
+	}
+}
+
+// judgeHosts brings up to date the hosts whose time has come or that have new evidence: all, or only the accused.
+// It does nothing if another server is at it.
+func (s *Service) judgeHosts(ctx context.Context, now time.Time, all bool) error {
 	s.judging.Lock()
 	defer s.judging.Unlock()
 	err := s.locks.hold(ctx, "hosts", func(ctx context.Context) error {
-		for {
-			if more, err := s.judgeSomeHosts(ctx, time.Now()); err != nil || !more {
+		cases, err := s.hostCases(ctx, now, all)
+		if err != nil {
+			return err
+		}
+		for names := range slices.Chunk(slices.Sorted(maps.Keys(cases)), rowsPerStatement) {
+			if err := s.judgeNamed(ctx, names, cases, now); err != nil {
 				return err
 			}
 		}
+		return nil
 	})
 	if errors.Is(err, errLocked) {
 		return nil
@@ -46,49 +69,62 @@ func (s *Service) judgeHosts(ctx context.Context) error {
 	return err
 }
 
-func (s *Service) judgeSomeHosts(ctx context.Context, now time.Time) (more bool, err error) {
+// hostCase is why a host is to be judged.
+type hostCase struct {
+	changes []int64
+	live    bool
+}
+
+func (s *Service) hostCases(ctx context.Context, now time.Time, all bool) (map[string]hostCase, error) {
 	var changes []hostChangeRow
 	var due []string
-	if err := errors.Join(
-		s.db.Read(ctx).Order("id").Limit(changesPerPass).Find(&changes).Error,
-		s.db.Read(ctx).Model(&hostRow{}).Where("due_at > 0 AND due_at <= ?", instantOf(now)).Limit(changesPerPass).
-			Pluck("name", &due).Error,
-	); err != nil || len(changes)+len(due) == 0 {
-		return false, err
+	queue := s.db.Read(ctx).Order("id").Limit(changesPerPass)
+	if !all {
+		queue = queue.Where("host IN (SELECT host FROM analysis_host_change WHERE accused)")
 	}
-	live := map[string]bool{}
+	err := errors.Join(queue.Find(&changes).Error,
+		s.db.Read(ctx).Model(&hostRow{}).Where("due_at > 0 AND due_at <= ?", instantOf(now)).Pluck("name", &due).Error)
+	cases := map[string]hostCase{}
 	for _, name := range due {
-		live[name] = true
+		cases[name] = hostCase{live: true}
 	}
 	for _, change := range changes {
-		live[change.Host] = live[change.Host] || change.Live
+		c := cases[change.Host]
+		cases[change.Host] = hostCase{append(c.changes, change.ID), c.live || change.Live}
 	}
-	names := slices.Sorted(maps.Keys(live))
+	return cases, err
+}
+
+func (s *Service) judgeNamed(ctx context.Context, names []string, cases map[string]hostCase, now time.Time) error {
 	records, err := hostRecords(s.db.Read(ctx), names)
 	if err != nil {
-		return false, err
+		return err
+	}
+	var changes []int64
+	for _, name := range names {
+		changes = append(changes, cases[name].changes...)
 	}
 	var j judgement
 	err = s.write(ctx, func(tx *gorm.DB) error {
 		return inTurn(
 			func() error { return claimChanges(tx, changes) },
-			func() error { return j.judge(tx, names, records, live, now) },
+			func() error { return j.judge(tx, names, records, cases, now) },
 			func() error { return s.raise(tx, j.alerts, j.events) })
 	})
 	s.wakeOutlets(len(j.alerts) + len(j.events))
-	return len(changes) == changesPerPass, err
+	return err
 }
 
 // claimChanges takes changes off the queue. If any is gone, this server has lost its lock, and its records are old.
-func claimChanges(tx *gorm.DB, changes []hostChangeRow) error {
-	if len(changes) == 0 {
-		return nil
+func claimChanges(tx *gorm.DB, changes []int64) error {
+	for ids := range slices.Chunk(changes, rowsPerStatement) {
+		if result := tx.Delete(&hostChangeRow{}, "id IN ?", ids); result.Error != nil {
+			return result.Error
+		} else if result.RowsAffected != int64(len(ids)) {
+			return errLocked
+		}
 	}
-	result := tx.Delete(&changes)
-	if result.Error == nil && result.RowsAffected != int64(len(changes)) {
-		return errLocked
-	}
-	return result.Error
+	return nil
 }
 
 // judgement gathers what there is to tell of hosts.
@@ -98,7 +134,8 @@ type judgement struct {
 }
 
 // judge stores the named hosts' new records, and forgets those that no workflow in the archive has used.
-func (j *judgement) judge(tx *gorm.DB, names []string, records map[string]*Host, live map[string]bool, now time.Time) error {
+func (j *judgement) judge(tx *gorm.DB, names []string, records map[string]*Host, cases map[string]hostCase,
+	now time.Time) error {
 	var stored, rows []hostRow
 	if err := tx.Clauses(clause.Locking{Strength: "UPDATE"}).Find(&stored, "name IN ?", names).Error; err != nil {
 		return err
@@ -110,7 +147,7 @@ func (j *judgement) judge(tx *gorm.DB, names []string, records map[string]*Host,
 	var unused []string
 	for _, name := range names {
 		if record := records[name]; record != nil {
-			rows = append(rows, j.advance(last[name], *record, live[name], now))
+			rows = append(rows, j.advance(last[name], *record, cases[name].live, now))
 		} else {
 			unused = append(unused, name)
 		}

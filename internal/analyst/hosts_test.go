@@ -48,10 +48,20 @@ func TestAVerdictForgetsOldRuns(t *testing.T) {
 func TestAnExclusionRunsOut(t *testing.T) {
 	s := open(t, newDatabase(t), Options{})
 	feed(t, s, live(t, blackHoles), 3)
-	must(s.judgeSomeHosts(t.Context(), must(s.Host(t.Context(), blackHole)).Until.Add(time.Second)))
+	check(t, s.judgeHosts(t.Context(), must(s.Host(t.Context(), blackHole)).Until.Add(time.Second), false))
 	wantChain(t, alertsOf(t, s, AlertQuery{Host: blackHole}), "working", "inspection")
 	if got := must(s.Host(t.Context(), blackHole)); got.State != lifecycle.Inspection || got.Confirmed != 1 {
 		t.Errorf("the host is %+v", got.Host)
+	}
+}
+
+func TestAccusedHostsAreJudgedAheadOfTheRest(t *testing.T) {
+	s, all := open(t, newDatabase(t), Options{}), history(t, blackHoles)
+	check(t, s.Store(t.Context(), all))
+	s.serve(t.Context(), &request{root: all.id()})
+	check(t, s.judgeHosts(t.Context(), time.Now(), false))
+	if got := must(s.Totals(t.Context())).HostsByVerdict; got[rootcause.Exclude] != 2 || got[rootcause.OK] != 0 {
+		t.Errorf("the hosts judged are %v", got)
 	}
 }
 

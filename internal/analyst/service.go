@@ -105,7 +105,7 @@ func (s *Service) Run(ctx context.Context) error {
 	var group sync.WaitGroup
 	group.Go(func() { s.repeat(ctx, "looking for new events", pollInterval, s.stored, s.notice) })
 	group.Go(func() { s.work(ctx) })
-	group.Go(func() { s.repeat(ctx, "judging hosts", hostsInterval, nil, s.judgeHosts) })
+	group.Go(func() { s.repeat(ctx, "judging hosts", hostsInterval, nil, s.hostJudge()) })
 	for _, outlet := range s.outlets {
 		group.Go(func() {
 			s.repeat(ctx, "delivering to the "+outlet.name, outboxInterval, outlet.filled,
@@ -138,7 +138,7 @@ func (s *Service) Await(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return s.judgeHosts(ctx)
+	return s.judgeHosts(ctx, time.Now(), true)
 }
 
 // work serves the schedule until ctx is done. There are at least two workers, so that the first analysis of a huge

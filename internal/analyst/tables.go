@@ -82,9 +82,10 @@ func (usageRow) TableName() string { return "analysis_host" }
 
 // hostChangeRow says that a host has to be judged again.
 type hostChangeRow struct {
-	ID   int64
-	Host string
-	Live bool // the change is news
+	ID      int64
+	Host    string
+	Live    bool // the change is news
+	Accused bool
 }
 
 func (hostChangeRow) TableName() string { return "analysis_host_change" }

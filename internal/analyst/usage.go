@@ -62,7 +62,7 @@ func saveUsage(tx *gorm.DB, root string, changed []usageRow, gone []string, live
 	}
 	queued := make([]hostChangeRow, len(changed))
 	for i, row := range changed {
-		queued[i] = hostChangeRow{Host: row.Host, Live: live}
+		queued[i] = hostChangeRow{Host: row.Host, Live: live, Accused: accuses(row.Verdict)}
 	}
 	return tx.CreateInBatches(queued, rowsPerStatement).Error
 }

@@ -58,13 +58,15 @@ CREATE INDEX analysis_host_by_host ON analysis_host (host);
 CREATE TABLE analysis_host_change (
     id BIGSERIAL PRIMARY KEY,
     host TEXT NOT NULL,
-    live BOOLEAN NOT NULL
+    live BOOLEAN NOT NULL,
+    accused BOOLEAN NOT NULL
 );
+CREATE INDEX analysis_host_change_accused ON analysis_host_change (host) WHERE accused;
 
 -- Pruning a workflow changes the record of its hosts.
 -- +goose StatementBegin
 CREATE FUNCTION analysis_host_deleted() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    INSERT INTO analysis_host_change (host, live) VALUES (OLD.host, FALSE);
+    INSERT INTO analysis_host_change (host, live, accused) VALUES (OLD.host, FALSE, FALSE);
     RETURN NULL;
 END $$;
 -- +goose StatementEnd

@@ -58,13 +58,15 @@ CREATE INDEX analysis_host_by_host ON analysis_host (host);
 CREATE TABLE analysis_host_change (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     host TEXT NOT NULL,
-    live BOOLEAN NOT NULL
+    live BOOLEAN NOT NULL,
+    accused BOOLEAN NOT NULL
 );
+CREATE INDEX analysis_host_change_accused ON analysis_host_change (host) WHERE accused;
 
 -- Pruning a workflow changes the record of its hosts.
 -- +goose StatementBegin
 CREATE TRIGGER analysis_host_deleted AFTER DELETE ON analysis_host BEGIN
-    INSERT INTO analysis_host_change (host, live) VALUES (OLD.host, FALSE);
+    INSERT INTO analysis_host_change (host, live, accused) VALUES (OLD.host, FALSE, FALSE);
 END;
 -- +goose StatementEnd
 
