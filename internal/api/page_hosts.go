@@ -53,9 +53,8 @@ func (h *handler) hostPage(ctx context.Context, q *hostQuery, _ address) (pages.
 	if host.Verdict != rootcause.OK || host.Accusers > 0 {
 		paragraph := hostParagraph(host.Host)
 		for _, run := range host.Runs {
-			if run.Verdict != rootcause.OK {
-				paragraph += fmt.Sprintf("\n  In workflow %s, up to %s: %s",
-					cli.Plain(run.WorkflowName), phrase.Moment(run.LastSeen), cli.Plain(run.Evidence))
+			if run.Verdict != rootcause.OK && !strings.Contains(host.Evidence, run.Evidence) {
+				paragraph += fmt.Sprintf("\n- Also: in %s, %s", cli.Plain(run.WorkflowName), cli.Plain(run.Evidence))
 			}
 		}
 		view.Letter = letter([]string{paragraph})
@@ -68,7 +67,7 @@ func letter(paragraphs []string) string {
 	if len(paragraphs) == 0 {
 		return ""
 	}
-	return "Our HTCondor jobs do worse on the following than on other hosts. Could you take a look?\n\n" +
+	return "Our HTCondor jobs do worse on these hosts than on others. Could you take a look?\n\n" +
 		strings.Join(paragraphs, "\n\n")
 }
 
@@ -77,11 +76,11 @@ func hostParagraph(host analyst.Host) string {
 	if host.Site != "" {
 		heading += " (site " + host.Site + ")"
 	}
-	paragraph := fmt.Sprintf("%s\n  %s of %s failed there, in %s. The last ended at %s.", cli.Plain(heading),
+	paragraph := fmt.Sprintf("%s\n- %s of %s failed there, in %s. The last ended at %s.", cli.Plain(heading),
 		phrase.Number(host.Failures), phrase.Count(host.Attempts, "attempt"), phrase.Count(host.Workflows, "workflow"),
 		phrase.Moment(host.LastSeen))
 	if host.Evidence != "" {
-		paragraph += "\n  " + cli.Plain(host.Evidence)
+		paragraph += "\n- Evidence: " + cli.Plain(host.Evidence)
 	}
 	return paragraph
 }

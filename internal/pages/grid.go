@@ -52,7 +52,7 @@ func newGrid(hosts []rootcause.Host, counts *tally.Tally) grid {
 	for i, name := range names.Rows {
 		blank[i].JobName = name
 	}
-	rowOf := g.addRows(hosts, blank)
+	rowOf := g.addRows(hosts, counts.Hosts, blank)
 	for cell, count := range counts.Cells {
 		column := slices.Index(g.Names, cell.JobName)
 		if column < 0 {
@@ -67,12 +67,12 @@ func newGrid(hosts []rootcause.Host, counts *tally.Tally) grid {
 }
 
 // addRows gives the hosts to exclude their rows and then the others theirs, so that each can be seen against the other.
-func (g *grid) addRows(hosts []rootcause.Host, blank []gridCell) (rowOf map[string]int) {
+func (g *grid) addRows(hosts []rootcause.Host, used map[string]bool, blank []gridCell) (rowOf map[string]int) {
 	rowOf = make(map[string]int, len(hosts))
 	for _, excluded := range []bool{true, false} {
 		seen := 0
 		for _, host := range hosts {
-			if (host.Verdict == rootcause.Exclude) != excluded {
+			if (host.Verdict == rootcause.Exclude) != excluded || !used[host.Name] {
 				continue
 			}
 			if seen++; seen <= gridHosts+1 {

@@ -10,8 +10,6 @@ import (
 	"stampede/workflow"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 )
 
 var wording = template.FuncMap{
@@ -30,19 +28,13 @@ var wording = template.FuncMap{
 // words turns a name of the API into words: "at risk" for at_risk.
 func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
 
-// sentence gives text a capital and a full stop. A first word that may be a name from the logs keeps its case.
+// sentence gives text a full stop. It gives no capital, since the first word may be a name from the logs.
 func sentence(text string) string {
 	if text == "" {
 		return ""
 	}
-	if first, _, _ := strings.Cut(text, " "); commonOpenings[first] {
-		initial, size := utf8.DecodeRuneInString(text)
-		text = string(unicode.ToUpper(initial)) + text[size:]
-	}
 	return strings.TrimSuffix(text, ".") + "."
 }
-
-var commonOpenings = map[string]bool{"a": true, "an": true, "the": true, "no": true, "it": true, "there": true}
 
 // some names the first few of a list, and counts the rest.
 func some(names []string) string {
@@ -141,7 +133,7 @@ func gist(run diagnosis.Summary, cause string) string {
 	return cause
 }
 
-func causeTitle(kind rootcause.Kind) string {
+func causeTitle(kind any) string {
 	return map[rootcause.Kind]string{
 		rootcause.KindHost:           "Bad hosts",
 		rootcause.KindJobName:        "A broken program",
@@ -153,5 +145,5 @@ func causeTitle(kind rootcause.Kind) string {
 		rootcause.KindSetup:          "The set-up",
 		rootcause.KindUser:           "A person's action",
 		rootcause.KindScattered:      "No pattern",
-	}[kind]
+	}[rootcause.Kind(fmt.Sprint(kind))]
 }

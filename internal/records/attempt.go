@@ -3,7 +3,7 @@
 package records
 
 import (
-	"fmt"
+	"cmp"
 	"stampede/internal/tally"
 	"stampede/jobtree"
 	"stampede/rootcause"
@@ -32,6 +32,7 @@ type Attempt struct {
 	Site          string     `json:"site"`
 	User          string     `json:"user"`
 	Outcome       string     `json:"outcome" enum:"queued,running,held,succeeded,failed,cancelled"`
+	Status        string     `json:"status" doc:"How it failed, such as \"exit 127\" or \"signal 11 (SIGSEGV)\""`
 	Cause         string     `json:"cause" doc:"The kind of cause that explains its failure or hold"`
 	Stage         string     `json:"stage" doc:"What went wrong: pre, submit, job, held or post"`
 	ExitCode      *int       `json:"exit_code"`
@@ -49,36 +50,20 @@ type Attempt struct {
 	SubWorkflowID string     `json:"sub_workflow_id" doc:"The workflow that it started"`
 }
 
-// Status says how the attempt ended, such as "exit 127" or "POST script, exit 1". It is empty if the logs do not say.
-func (a Attempt) Status() string {
-	stage := map[workflow.Stage]string{
-		workflow.StagePre: "PRE script", workflow.StageSubmit: "not submitted",
-		workflow.StageHeld: "removed while held", workflow.StagePost: "POST script",
-	}[workflow.Stage(a.Stage)]
-	var ending string
-	switch {
-	case a.Signal != nil:
-		ending = fmt.Sprint("signal ", *a.Signal)
-	case a.ExitCode != nil:
-		ending = fmt.Sprint("exit ", *a.ExitCode)
-	}
-	if stage != "" && ending != "" {
-		return stage + ", " + ending
-	}
-	return stage + ending
-}
-
 // CauseOf gives the kind of cause that explains an attempt's failure or hold, if it has one.
 type CauseOf func(*workflow.Attempt) rootcause.Kind
 
 func describeAttempt(a *workflow.Attempt, causeOf CauseOf) Attempt {
 	row := Attempt{
 		WorkflowID: a.Job.Run.ID, ID: a.ID, Job: a.Job.Node, JobName: a.Job.Name, JobType: a.Job.Type,
-		Execution: a.Execution, Try: a.Try, CondorID: a.SchedID, Host: a.Host, Site: a.Site, User: a.User,
+		Execution: a.Execution, Try: a.Try, CondorID: a.SchedID, Host: hostOf(a), Site: a.Site, User: a.User,
 		Outcome: outcomeOf(a), Stage: string(a.Stage), ExitCode: a.ExitCode,
 		SubmittedAt: known(a.Submitted), StartedAt: known(a.Started), EndedAt: known(a.Ended),
 		Interruptions: a.Interruptions, Reason: a.Reason, Stderr: a.ErrorText, StderrFile: a.ErrorFile,
 		SubWorkflowID: a.Subworkflow,
+	}
+	if a.Outcome == workflow.Failure {
+		row.Status = rootcause.Status(a)
 	}
 	if causeOf != nil {
 		row.Cause = string(causeOf(a))
@@ -97,6 +82,8 @@ func describeAttempt(a *workflow.Attempt, causeOf CauseOf) Attempt {
 	}
 	return row
 }
+
+func hostOf(a *workflow.Attempt) string { return cmp.Or(a.Host, a.LocalHost) }
 
 func outcomeOf(a *workflow.Attempt) string {
 	switch {
@@ -126,7 +113,7 @@ type AttemptFilter struct {
 }
 
 func (f AttemptFilter) admits(a *workflow.Attempt, causeOf CauseOf) bool {
-	return matches(f.Job, a.Job.Node) && matches(f.JobName, a.Job.Name) && matches(f.Host, a.Host) &&
+	return matches(f.Job, a.Job.Node) && matches(f.JobName, a.Job.Name) && matches(f.Host, hostOf(a)) &&
 		matches(f.Outcome, outcomeOf(a)) &&
 		(f.Cause == "" || causeOf(a) == f.Cause) &&
 		(f.Tree == nil || tally.Counts(a) && f.Tree.Contains(f.Node, a))

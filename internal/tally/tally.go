@@ -18,6 +18,7 @@ func (s *Set) Of(run *workflow.Run) *Tally {
 	t := s.tallies[run]
 	if t == nil || t.cursor.Stale() {
 		t = &Tally{cursor: workflow.NewCursor(run), Cells: map[Cell]Count{}, Names: map[string]Count{},
+			Hosts:    map[string]bool{},
 			Timeline: Timeline{Width: time.Second}}
 		if s.tallies == nil {
 			s.tallies = map[*workflow.Run]*Tally{}
@@ -36,6 +37,7 @@ type Tally struct {
 	Durations [DurationBins]Count // of attempts that ran
 	Cells     map[Cell]Count      // of attempts whose host is known
 	Names     map[string]Count    // by job name
+	Hosts     map[string]bool     // those in Cells
 
 	cursor *workflow.Cursor
 }
@@ -76,7 +78,7 @@ func (t *Tally) observe(step workflow.Step) {
 	t.Names[attempt.Job.Name] = t.Names[attempt.Job.Name].Plus(one)
 	if attempt.Host != "" {
 		cell := Cell{attempt.Host, attempt.Job.Name}
-		t.Cells[cell] = t.Cells[cell].Plus(one)
+		t.Cells[cell], t.Hosts[cell.Host] = t.Cells[cell].Plus(one), true
 	}
 	if !attempt.Started.IsZero() {
 		bin := int(BinOf(attempt.Duration))
