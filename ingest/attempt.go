@@ -144,7 +144,8 @@ func (r *run) endProc(n *node, line dagmanlog.Line) {
 		return // it ended twice, which DAGMan calls a bad event
 	}
 	a.terminated = cmp.Or(a.terminated, r.now)
-	r.emitState(a, events.MainTerm, a.terminated, "status", "0", "exit_code", exitCode(line.Exit), "signal", nonZero(line.Exit.Signal))
+	r.emitState(a, events.MainTerm, a.terminated, "status", "0", "exit_code", exitCode(line.Exit),
+		"signal", nonZero(line.Exit.Signal))
 	if a.exit = line.Exit; a.exit.Failed() {
 		a.stage = "job"
 	}

@@ -12,7 +12,8 @@ func BenchmarkReplay(b *testing.B) {
 	const jobs = 20_000
 	for name, isPegasus := range map[string]bool{"plain": false, "pegasus": true} {
 		b.Run(name, func(b *testing.B) {
-			run, err := generate.Write(b.TempDir(), generate.Spec{Pegasus: isPegasus, Jobs: jobs, Hosts: 50, Retries: 3, Seed: 1})
+			run, err := generate.Write(b.TempDir(),
+				generate.Spec{Pegasus: isPegasus, Jobs: jobs, Hosts: 50, Retries: 3, Seed: 1})
 			must(b, err)
 			before := cpuNanoseconds(b)
 			for b.Loop() {

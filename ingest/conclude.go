@@ -96,7 +96,8 @@ func (r *run) reportInvocations(a *attempt, o *output, where place) {
 		r.reportPayloads(a, record.Payloads)
 		r.emitFor(a, events.HostInfo, r.now, "hostname", cmp.Or(where.host, r.hosts.canonical(record.Host), "unknown"),
 			"ip", cmp.Or(where.address, "unknown"), "site", cmp.Or(where.site, "unknown"),
-			"uname", strings.Trim(record.System+"-"+record.Release+"-"+record.Arch, "-"), "total_memory", nonZero(int(record.MemoryKB)))
+			"uname", strings.Trim(record.System+"-"+record.Release+"-"+record.Arch, "-"),
+			"total_memory", nonZero(int(record.MemoryKB)))
 	}
 	if len(o.Records) == 0 {
 		r.reportUnrecorded(a, o, at)
@@ -152,7 +153,8 @@ func (r *run) reportUnrecorded(a *attempt, o *output, at time.Time) {
 func (r *run) reportFile(file kickstart.File) {
 	pairs := []string{"user", file.User, "size", file.Size, "ctime", file.Changed}
 	if file.SHA256 != "" {
-		pairs = append(pairs, "checksum.type", "sha256", "checksum.value", file.SHA256, "checksum.timing", file.ChecksumSeconds)
+		pairs = append(pairs, "checksum.type", "sha256", "checksum.value", file.SHA256,
+			"checksum.timing", file.ChecksumSeconds)
 	}
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
@@ -166,7 +168,8 @@ func (r *run) reportReplicas(a *attempt) {
 	if a.node.declared == nil {
 		return
 	}
-	text, _ := r.owner.Read(r.locate(strings.TrimSuffix(a.node.declared.File, ".sub")+".in"), maxJobOutput) // often cleaned away
+	text, _ := r.owner.Read(r.locate(strings.TrimSuffix(a.node.declared.File, ".sub")+".in"),
+		maxJobOutput) // often cleaned away
 	for line := range strings.Lines(text) {
 		if words := strings.Fields(line); len(words) >= 2 && words[0][0] != '#' {
 			_, site, _ := strings.Cut(line, `site="`)
@@ -192,7 +195,8 @@ func (r *run) reportScript(a *attempt, script string, began time.Time, exit dagm
 	seconds := wholeSeconds(ended.Sub(began))
 	r.emitFor(a, events.InvocationStart, began, "inv.id", id)
 	r.emitFor(a, events.InvocationEnd, ended, "inv.id", id, "transformation", "dagman::"+script, "start_time", epoch(began),
-		"dur", seconds, "remote_cpu_time", seconds, "exitcode", waitStatus(exit), "executable", executable, "argv", tidy(arguments))
+		"dur", seconds, "remote_cpu_time", seconds, "exitcode", waitStatus(exit), "executable", executable,
+		"argv", tidy(arguments))
 }
 
 func (r *run) reportEnd(a *attempt, o *output, where place) {
@@ -235,5 +239,6 @@ func (r *run) reportResult(a *attempt, o *output, where place, outcome string, p
 	}
 	r.emitFor(a, events.Result, r.now, "outcome", outcome, "stage", stage, "removed_by", a.removedBy, "exit_code", code,
 		"signal", nonZero(exit.Signal), hostKey, where.host, "site", where.site, "user", where.user, "dur", a.duration(),
-		"reason", reason, "error_text", errorText, "error_file", r.relative(errorFile), "error_shared", mark(o.shared && errorText != ""))
+		"reason", reason, "error_text", errorText, "error_file", r.relative(errorFile),
+		"error_shared", mark(o.shared && errorText != ""))
 }

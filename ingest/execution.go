@@ -122,7 +122,8 @@ func (r *run) startUp(dagmanID string) {
 	interrupted := r.restarts > 0 && !r.ended
 	resumed := interrupted && dagmanID == r.dagmanID
 	if r.started && !r.ended { // Pegasus's tools want an end for every start
-		r.emit(events.WorkflowEnd, "restart_count", strconv.Itoa(r.restarts-1), "status", "2", "lost", "1", "resumes", mark(resumed))
+		r.emit(events.WorkflowEnd, "restart_count", strconv.Itoa(r.restarts-1), "status", "2", "lost", "1",
+			"resumes", mark(resumed))
 	}
 	r.execution = execution{dagmanID: dagmanID, resumed: resumed, recovers: resumed}
 }
@@ -136,7 +137,8 @@ func (r *run) start(dagArgument string) {
 	if r.bare == nil {
 		r.describe(dagArgument)
 	}
-	r.emit(events.WorkflowStart, "restart_count", strconv.Itoa(r.restarts), "sched.id", r.dagmanID, "resumed", mark(r.resumed))
+	r.emit(events.WorkflowStart, "restart_count", strconv.Itoa(r.restarts), "sched.id", r.dagmanID,
+		"resumed", mark(r.resumed))
 	if r.restarts++; r.resumed {
 		return
 	}

@@ -26,7 +26,8 @@ func Find(path string) ([]string, error) {
 	}
 	entries, err := os.ReadDir(finder.path)
 	for _, entry := range entries {
-		if log := filepath.Join(finder.path, entry.Name()); !strings.HasSuffix(log, ".dagman.log") && isLog(log, eventlog.Begins) {
+		if log := filepath.Join(finder.path, entry.Name()); !strings.HasSuffix(log, ".dagman.log") &&
+			isLog(log, eventlog.Begins) {
 			logs = append(logs, log)
 		}
 	}

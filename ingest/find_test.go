@@ -28,7 +28,8 @@ func TestFind(t *testing.T) {
 	} {
 		expect(t, strings.ReplaceAll(strings.Join(mustFind(t, filepath.Join(tree, path)), " "), tree+"/", ""), want)
 	}
-	for path, want := range map[string]string{"empty": "looked for *.dagman.out", "empty/notes.txt": "is not a dagman.out", "gone": "no such file"} {
+	for path, want := range map[string]string{"empty": "looked for *.dagman.out",
+		"empty/notes.txt": "is not a dagman.out", "gone": "no such file"} {
 		_, err := Find(filepath.Join(tree, path))
 		contains(t, fmt.Sprint(err), want)
 	}
@@ -73,7 +74,8 @@ func TestRenamedRunKeepsItsHosts(t *testing.T) {
 }
 
 func TestSubmitHostIsToldApart(t *testing.T) {
-	expect(t, strings.Join(replay(t, fixtureFiles(t, "hosts").write(t), inUTC).values(events.Result, "local_host"), ""), "submit.example.org")
+	expect(t, strings.Join(replay(t, fixtureFiles(t, "hosts").write(t), inUTC).values(events.Result, "local_host"), ""),
+		"submit.example.org")
 }
 
 func TestJobNames(t *testing.T) {
@@ -95,6 +97,7 @@ func TestJobNames(t *testing.T) {
 
 func TestOneAddressOfManyMachinesNamesNone(t *testing.T) {
 	h := newHosts()
-	expect(t, []string{h.settle("192.0.2.1", "n1"), h.settle("192.0.2.1", ""), h.settle("192.0.2.1", "n2"), h.settle("192.0.2.1", "")},
+	expect(t, []string{h.settle("192.0.2.1", "n1"), h.settle("192.0.2.1", ""), h.settle("192.0.2.1", "n2"),
+		h.settle("192.0.2.1", "")},
 		[]string{"n1", "n1", "n2", "192.0.2.1"})
 }

@@ -114,7 +114,8 @@ func (log *jobLog) keep(record eventlog.Event) {
 		log.oldest = record.ID.Cluster
 	}
 	switch record.Code {
-	case eventlog.Execute, eventlog.Evicted, eventlog.ShadowException, eventlog.Aborted, eventlog.Held, eventlog.ReconnectFailed:
+	case eventlog.Execute, eventlog.Evicted, eventlog.ShadowException, eventlog.Aborted, eventlog.Held,
+		eventlog.ReconnectFailed:
 		if len(log.ahead) >= maxAhead {
 			clear(log.ahead)
 		}

@@ -72,7 +72,8 @@ func mustFind(t *testing.T, path string) []string {
 func TestEventLogEmptiedWhileFollowing(t *testing.T) {
 	run := fixtureFiles(t, "rescue")
 	first, second, _ := strings.Cut(run["a.dag.dagman.out"], "EXITING WITH STATUS 1\n")
-	dir := files{"a.dag": run["a.dag"], "a.dag.dagman.out": first + "still running\n", "a.dag.nodes.log": run["b.log"]}.write(t)
+	dir := files{"a.dag": run["a.dag"], "a.dag.dagman.out": first + "still running\n",
+		"a.dag.nodes.log": run["b.log"]}.write(t)
 	reader, got := open(t, dir, inUTC), stream{}
 	must(t, reader.Read(t.Context(), got.add))
 	files{"a.dag.nodes.log": run["a.dag.nodes.log"]}.writeTo(t, dir)
@@ -87,7 +88,8 @@ func TestSubworkflowIsReadWhileItRuns(t *testing.T) {
 	const childLog = "inner.000/inner.dag.dagman.out"
 	child := run[childLog]
 	delete(run, childLog)
-	run["a.dag.dagman.out"], _, _ = strings.Cut(run["a.dag.dagman.out"], "Event: ULOG_JOB_TERMINATED for HTCondor Node subdax")
+	run["a.dag.dagman.out"], _, _ = strings.Cut(run["a.dag.dagman.out"],
+		"Event: ULOG_JOB_TERMINATED for HTCondor Node subdax")
 	dir := run.write(t)
 	reader, got := open(t, dir, inUTC), stream{}
 	must(t, reader.Read(t.Context(), got.add))
@@ -104,8 +106,11 @@ func TestLogThatIsTakenAway(t *testing.T) {
 		want   error
 	}{
 		"truncated": {func(log string) error { return os.Truncate(log, 10) }, ErrReplaced},
-		"replaced":  {func(log string) error { return os.WriteFile(log, []byte(strings.Repeat("other\n", 9000)), 0o644) }, ErrReplaced},
-		"deleted":   {func(log string) error { return os.RemoveAll(filepath.Dir(log)) }, fs.ErrNotExist},
+		"replaced": {func(log string) error {
+			return os.WriteFile(log, []byte(strings.Repeat("other\n", 9000)),
+				0o644)
+		}, ErrReplaced},
+		"deleted": {func(log string) error { return os.RemoveAll(filepath.Dir(log)) }, fs.ErrNotExist},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := fixtureFiles(t, "holds").write(t)
@@ -125,9 +130,13 @@ func TestPegasusLogThatReplacedAnotherGetsItsOwnID(t *testing.T) {
 	expect(t, open(t, run.write(t), inUTC).ID(), "root")
 
 	run["a.dag.rescue001"] = "# Created 03/04/2024 05:59:30 UTC\n"
+	run["00/grid.out.001"], run["00/grid.out.000"] = run["00/grid.out.000"],
+		`<invocation hostname="earlier"><mainjob start="2024-03-04T05:59:10Z"><status raw="256"/></mainjob></invocation>`
 	dir := run.write(t)
 	sequel := replay(t, dir, inUTC).fold()
-	if sequel.ID == "root" || sequel.ID != open(t, dir, inUTC).ID() || !strings.Contains(sequel.Warnings[0].Message, "was replaced") {
+	expect(t, sequel.Attempts[0].ErrorText, "no such cell")
+	if sequel.ID == "root" || sequel.ID != open(t, dir, inUTC).ID() ||
+		!strings.Contains(sequel.Warnings[0].Message, "was replaced") {
 		t.Errorf("ID %s, warnings %v", sequel.ID, sequel.Warnings)
 	}
 }

@@ -100,7 +100,8 @@ func (r *run) handleNode(line dagmanlog.Line) {
 	case dagmanlog.ServiceStarted:
 		if n.declared == nil {
 			n.declared = &dag.Node{Role: "service"}
-			r.emit(events.JobInfo, "job.id", n.name, "type", "0", "type_desc", n.jobType, "job_name", n.jobName, "role", n.role())
+			r.emit(events.JobInfo, "job.id", n.name, "type", "0", "type_desc", n.jobType, "job_name", n.jobName,
+				"role", n.role())
 		}
 	case dagmanlog.PreStarted:
 		r.decide()

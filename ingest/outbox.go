@@ -77,7 +77,8 @@ func (o *outbox) fields(lists ...[]string) []netlogger.Attr {
 
 func (r *run) send(name string, at time.Time, attrs []netlogger.Attr) {
 	r.position.Index++
-	e := netlogger.Event{Name: name, Time: at, Workflow: r.id, Root: r.rootID, Position: r.position, Logged: r.now, Attrs: attrs}
+	e := netlogger.Event{Name: name, Time: at, Workflow: r.id, Root: r.rootID, Position: r.position, Logged: r.now,
+		Attrs: attrs}
 	for _, a := range attrs {
 		e.Error = e.Error || (a.Key == "status" || a.Key == "exitcode") && a.Value != "0"
 	}
@@ -116,7 +117,8 @@ func (r *run) warning(file string, line int, message string, unreadable bool) {
 		message += " (further warnings are left out)"
 	}
 	message = strings.ReplaceAll(message, r.dir+"/", "")
-	r.emit(events.WorkflowWarning, "message", tidy(message), "file", r.relative(file), "line", nonZero(line), "unreadable", mark(unreadable))
+	r.emit(events.WorkflowWarning, "message", tidy(message), "file", r.relative(file), "line", nonZero(line),
+		"unreadable", mark(unreadable))
 }
 
 // tidy makes other people's text fit to store: valid UTF-8, with no NUL and no secret.

@@ -66,6 +66,13 @@ func (r *run) readRotated(a *attempt, o *output) bool {
 	if o.stdoutFile == "" || !r.readRecords(o, stdout) {
 		return false
 	}
+	for len(o.Records) > 0 && !o.Records[0].Start.IsZero() && o.Records[0].Start.Before(r.lostUntil) {
+		n.rotations++ // an attempt of the lost log wrote these
+		*o = output{stdoutFile: o.stdoutFile, stderrFile: o.stderrFile, shared: o.shared}
+		if stdout = rotated(o.stdoutFile, n.rotations); !r.readRecords(o, stdout) {
+			return false
+		}
+	}
 	if a.executed.IsZero() && a.removedBy != "" && len(o.Records) > 0 { // it never ran, so these are a later attempt's
 		*o = output{}
 		return true
@@ -126,7 +133,8 @@ func (r *run) wroteLast(a *attempt, path string) bool {
 	}
 	n := a.node
 	_, varies := r.expand(a, "error")
-	isFinal := varies == byTry || n.retriesLeft == 0 || n.declared != nil && (is(n.declared.UnlessExit, a.exit) || is(n.declared.AbortOn, a.exit))
+	isFinal := varies == byTry || n.retriesLeft == 0 || n.declared != nil &&
+		(is(n.declared.UnlessExit, a.exit) || is(n.declared.AbortOn, a.exit))
 	return isFinal && !r.isSuperseded()
 }
 

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
 	"os/user"
 	"path/filepath"
 	"stampede/internal/condor/dag"
@@ -48,7 +49,8 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 			r.origin = filepath.Clean(dir)
 		}
 	}
-	plannedID, isSequel := r.dump["wf_uuid"], r.parent == nil && r.followsLostLog(first)
+	r.lostUntil = r.endOfLostLog(first)
+	plannedID, isSequel := r.dump["wf_uuid"], r.parent == nil && !r.lostUntil.IsZero()
 	if isSequel {
 		plannedID = derivedID(plannedID, first.Wall.Format(time.DateTime), firstWords)
 	}
@@ -69,7 +71,8 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 	r.planFields = []string{"submit.dir", filepath.Clean(cmp.Or(r.dump["submit_dir"], r.dir))}
 	if r.dump != nil {
 		r.planFields = append(r.planFields, "dax", r.dump["dax"], "dag", dagFile, "wf.ts", epoch(planTime),
-			"pegasus.version", r.dump["planner_version"], "submit.hostname", r.dump["submit_hostname"], "wf.user", r.dump["user"])
+			"pegasus.version", r.dump["planner_version"], "submit.hostname", r.dump["submit_hostname"],
+			"wf.user", r.dump["user"])
 	}
 	if r.parent != nil {
 		parentID = r.parent.id
@@ -86,20 +89,25 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 	}
 }
 
-// followsLostLog reports whether a Pegasus workflow had already failed once when its log begins. Positions in this
-// log say nothing about those in the lost one, so under one ID an archive would take its events for repeats.
-func (r *run) followsLostLog(first stamp.Stamp) bool {
+// endOfLostLog returns when a Pegasus workflow last failed before its log begins, or zero. Positions in this log say
+// nothing about those in the lost one, so under one ID an archive would take its events for repeats.
+func (r *run) endOfLostLog(first stamp.Stamp) (end time.Time) {
 	planned, ok := r.dump.Planned()
 	if !ok || first.NoYear {
-		return false
+		return end
 	}
 	began := first.Wall
 	if _, offset := planned.Zone(); !first.Absolute {
 		began = began.Add(-time.Duration(offset) * time.Second)
 	}
-	rescue, _, _ := r.owner.ReadAt(r.dagPath()+".rescue001", 0, 4096)
-	failed := dag.ParseRescue(rescue).Created
-	return failed.After(planned) && failed.Before(began)
+	for number := 1; ; number++ {
+		rescue, _, _ := r.owner.ReadAt(fmt.Sprintf("%s.rescue%03d", r.dagPath(), number), 0, 4096)
+		failed := dag.ParseRescue(rescue).Created
+		if !failed.After(planned) || !failed.Before(began) {
+			return end
+		}
+		end = failed
+	}
 }
 
 func userName(owner runfs.Owner) string {

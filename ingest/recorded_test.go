@@ -59,7 +59,8 @@ func checkCounts(t *testing.T, run *workflow.Run, log string) {
 	must(t, err)
 	tables := statusTable.FindAllStringSubmatch(string(text[max(len(text)-logEndToSniff, 0):]), -1)
 	counts := run.Counts()
-	expect(t, []string{strconv.Itoa(counts.Total), strconv.Itoa(counts.Succeeded), strconv.Itoa(counts.Failed)}, tables[len(tables)-1][1:])
+	expect(t, []string{strconv.Itoa(counts.Total), strconv.Itoa(counts.Succeeded), strconv.Itoa(counts.Failed)},
+		tables[len(tables)-1][1:])
 }
 
 func checkExecutions(t *testing.T, run *workflow.Run, want truth) {

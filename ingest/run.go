@@ -33,6 +33,7 @@ type run struct {
 	dump       braindump.Braindump // nil unless Pegasus planned the run
 	planFields []string            // what Pegasus repeats of the plan in other events
 	planned    bool                // wf.plan has been sent
+	lostUntil  time.Time           // when an earlier log, which this one has replaced, ended; else zero
 	warnings   int
 
 	clock    stamp.Clock

@@ -78,7 +78,10 @@ func TestOtherOwnersFilesAreNotRead(t *testing.T) {
 func TestLinkToAnotherUsersLogLeadsToTheirFolder(t *testing.T) {
 	needRoot(t)
 	theirs, mine := fixtureFiles(t, "stderr").write(t), t.TempDir()
-	must(t, filepath.WalkDir(theirs, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, stranger, stranger) }))
+	must(t, filepath.WalkDir(theirs, func(path string, _ fs.DirEntry,
+		_ error) error {
+		return os.Chown(path, stranger, stranger)
+	}))
 	must(t, os.Symlink(filepath.Join(theirs, "a.dag.dagman.out"), filepath.Join(mine, "a.dag.dagman.out")))
 	theirs, err := filepath.EvalSymlinks(theirs)
 	must(t, err)
@@ -128,7 +131,8 @@ func TestAnyFileButTheLogMayBeMissing(t *testing.T) {
 func TestPlannedSubworkflowWithoutItsLog(t *testing.T) {
 	run := fixtureFiles(t, "pegasus")
 	delete(run, "inner.000/inner.dag.dagman.out")
-	contains(t, replay(t, run.write(t), inUTC).story(), "inner.dag: 0 of 1 done, 0 failed\nwarning inner.dag.dagman.out: This sub-workflow's log is missing")
+	contains(t, replay(t, run.write(t), inUTC).story(),
+		"inner.dag: 0 of 1 done, 0 failed\nwarning inner.dag.dagman.out: This sub-workflow's log is missing")
 }
 
 func TestNothingIsWritten(t *testing.T) {
@@ -140,5 +144,6 @@ func TestNothingIsWritten(t *testing.T) {
 
 func TestLogWithNothingRecognised(t *testing.T) {
 	dir := files{"a.dag.dagman.out": "Monday at six: Parsing a.dag ...\n"}.write(t)
-	contains(t, fmt.Sprint(open(t, dir, inUTC).Finish(t.Context(), new(stream).add)), "has no line that DAGMan or HTCondor writes")
+	contains(t, fmt.Sprint(open(t, dir, inUTC).Finish(t.Context(), new(stream).add)),
+		"has no line that DAGMan or HTCondor writes")
 }

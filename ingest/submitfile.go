@@ -46,8 +46,10 @@ func (r *run) readSubmitFile(n *node) *submitFile {
 
 func newSubmitFile(text string) *submitFile {
 	f := &submitFile{Description: submit.Parse(text)}
-	f.site = strings.Trim(cmp.Or(f.Raw("pegasus_site"), f.Raw("pegasus_resource"), f.Raw("wf_site"), f.Raw("wf_resource")), `"`)
-	if cores, err := strconv.Atoi(strings.Trim(cmp.Or(f.Raw("pegasus_cores"), f.Raw("request_cpus")), `"`)); err == nil && cores > 1 {
+	f.site = strings.Trim(cmp.Or(f.Raw("pegasus_site"), f.Raw("pegasus_resource"), f.Raw("wf_site"),
+		f.Raw("wf_resource")), `"`)
+	if cores, err := strconv.Atoi(strings.Trim(cmp.Or(f.Raw("pegasus_cores"), f.Raw("request_cpus")),
+		`"`)); err == nil && cores > 1 {
 		f.cores = strconv.Itoa(cores)
 	}
 	universe := strings.ToLower(f.Raw("universe"))

@@ -23,13 +23,16 @@ func TestZone(t *testing.T) {
 		shift    time.Duration
 		assumed  bool
 	}{
-		"nothing tells":       {shift: -2 * time.Hour, assumed: true},
-		"written here":        {modified: began.Add(-2 * time.Hour), shift: -2 * time.Hour},
-		"copied later":        {modified: began.Add(3 * time.Hour), shift: -2 * time.Hour, assumed: true},
-		"metrics":             {beside: files{"a.dag.metrics": `{"dagman_id": "1", "start_time": ` + inIndia + `}`}, shift: india},
-		"another's metrics":   {beside: files{"a.dag.metrics": `{"dagman_id": "9", "start_time": ` + inIndia + `}`}, shift: -2 * time.Hour, assumed: true},
-		"rescue file":         {beside: files{"a.dag.rescue001": "# Created 03/04/2024 00:30:11 UTC\n"}, shift: india},
-		"jobstate.log":        {beside: files{"jobstate.log": inIndia + " INTERNAL *** DAGMAN_STARTED 1.0 ***\n"}, shift: india},
+		"nothing tells": {shift: -2 * time.Hour, assumed: true},
+		"written here":  {modified: began.Add(-2 * time.Hour), shift: -2 * time.Hour},
+		"copied later":  {modified: began.Add(3 * time.Hour), shift: -2 * time.Hour, assumed: true},
+		"metrics": {beside: files{"a.dag.metrics": `{"dagman_id": "1", "start_time": ` + inIndia + `}`},
+			shift: india},
+		"another's metrics": {beside: files{"a.dag.metrics": `{"dagman_id": "9", "start_time": ` + inIndia + `}`},
+			shift: -2 * time.Hour, assumed: true},
+		"rescue file": {beside: files{"a.dag.rescue001": "# Created 03/04/2024 00:30:11 UTC\n"}, shift: india},
+		"jobstate.log": {beside: files{"jobstate.log": inIndia + " INTERNAL *** DAGMAN_STARTED 1.0 ***\n"},
+			shift: india},
 		"braindump":           {beside: files{"braindump.txt": "wf_uuid x\ndag a.dag\ntimestamp 20240304T055900+0530\n"}, shift: india},
 		"the option prevails": {beside: files{"braindump.txt": "wf_uuid x\ndag a.dag\ntimestamp 20240304T055900+0530\n"}, zone: time.UTC},
 	} {
@@ -69,10 +72,11 @@ func TestEveryFormOfStampGivesTheSameTimes(t *testing.T) {
 		"ISO, zoned": func(at time.Time) string { return at.In(time.FixedZone("", -8*3600)).Format(time.RFC3339) },
 	} {
 		run := fixtureFiles(t, "holds")
-		run["a.dag.dagman.out"] = regexp.MustCompile(`03/04/24 \S{8}`).ReplaceAllStringFunc(run["a.dag.dagman.out"], func(text string) string {
-			at, _ := time.Parse("01/02/06 15:04:05", text)
-			return spell(at)
-		})
+		run["a.dag.dagman.out"] = regexp.MustCompile(`03/04/24 \S{8}`).ReplaceAllStringFunc(run["a.dag.dagman.out"],
+			func(text string) string {
+				at, _ := time.Parse("01/02/06 15:04:05", text)
+				return spell(at)
+			})
 		t.Run(name, func(t *testing.T) { expect(t, times(replay(t, run.write(t), inUTC)), want) })
 	}
 }

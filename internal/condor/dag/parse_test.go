@@ -44,7 +44,8 @@ PRIORITY a 5
 	want := []*Node{
 		{Name: "a", File: "a.sub", Dir: "work", Noop: true, Post: "check $RETURN", Vars: []Var{{"x", `say "hi"`}, {"y", "2"}},
 			Retries: 2, UnlessExit: new(9)},
-		{Name: "b", Inline: "executable = b\n", Done: true, Retries: 2, UnlessExit: new(9), AbortOn: new(3), AbortReturn: new(1)},
+		{Name: "b", Inline: "executable = b\n", Done: true, Retries: 2, UnlessExit: new(9), AbortOn: new(3),
+			AbortReturn: new(1)},
 		{Name: "c", Inline: "JOB inside x\n", Retries: 2, UnlessExit: new(9)},
 		{Name: "d", Role: "subdag", File: "d.dag", Retries: 2, UnlessExit: new(9)},
 		{Name: "f", Role: "final", File: "f.sub"},
@@ -56,14 +57,17 @@ PRIORITY a 5
 	for _, e := range d.Edges {
 		edges = append(edges, e.Parent.Name+">"+e.Child.Name)
 	}
-	if diff := cmp.Diff(want, d.Nodes) + cmp.Diff([]string{"s+x>s+y", "a>s+x", "a>b", "s+y>c"}, edges) + cmp.Diff([]Problem(nil), d.Problems); diff != "" {
+	if diff := cmp.Diff(want, d.Nodes) + cmp.Diff([]string{"s+x>s+y", "a>s+x", "a>b", "s+y>c"}, edges) +
+		cmp.Diff([]Problem(nil), d.Problems); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestProblemsCostOnlyTheirLines(t *testing.T) {
-	d := parse(t, map[string]string{"top": "JOB a\nJOB b b.sub\nJOB b b.sub\nINCLUDE loop\nRETRY b x\nPARENT b CHILD z", "loop": "\nINCLUDE top"})
-	want := []Problem{{"top", 1, "JOB needs a name and a file"}, {"top", 3, "node b is declared twice"}, {"loop", 2, "top includes itself"},
+	d := parse(t, map[string]string{"top": "JOB a\nJOB b b.sub\nJOB b b.sub\nINCLUDE loop\nRETRY b x\nPARENT b CHILD z",
+		"loop": "\nINCLUDE top"})
+	want := []Problem{{"top", 1, "JOB needs a name and a file"}, {"top", 3, "node b is declared twice"},
+		{"loop", 2, "top includes itself"},
 		{"top", 5, `RETRY needs a whole number, not "x"`}, {"top", 6, "no node is named z"}}
 	if diff := cmp.Diff(want, d.Problems); diff != "" || len(d.Nodes) != 1 {
 		t.Error(diff, d.Nodes)

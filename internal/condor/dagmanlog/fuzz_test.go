@@ -10,7 +10,8 @@ import (
 // FuzzParse checks that a line about a node names one that is in it, and that any run of stamps gives instants that
 // can be written out.
 func FuzzParse(f *testing.F) {
-	for _, stamped := range []string{"03/04/24 06:24:19 ", "12/31 23:59:59.123 (D_ALWAYS) ", "1709533459 ", "2024-03-04T06:24:19+01:00 "} {
+	for _, stamped := range []string{"03/04/24 06:24:19 ", "12/31 23:59:59.123 (D_ALWAYS) ", "1709533459 ",
+		"2024-03-04T06:24:19+01:00 "} {
 		for _, w := range wordings {
 			f.Add(stamped + w.prefix + "node a (1.0.0) failed with status 2 (retry #1 of 3)...")
 		}

@@ -40,7 +40,7 @@ const (
 	SubmitFailed   // of the node last named by Submitting, which will be submitted again
 	SubmitGivenUp
 	NoMoreRetries  // Node
-	Event          // Node, ID, Text: the name after ULOG_, EventStamp, Detail, Repeat
+	Event          // Node, ID, Text: the name after ULOG_, EventStamp, Detail
 	HoldReason     // Text
 	ProcEnded      // Node, ID, Exit
 	PostStarted    // Node
@@ -74,5 +74,4 @@ type Line struct {
 	Number, Limit int
 	Exit          Exit
 	EventStamp    stamp.Stamp // the event's own time, zero before HTCondor 8.7
-	Repeat        bool        // marked as read again in recovery
 }

@@ -160,8 +160,7 @@ func readEvent(text string) Line {
 		line.EventStamp, text, _ = stamp.Cut(quoted)
 		_, text, _ = strings.Cut(text, "}")
 	}
-	text, line.Repeat = strings.CutSuffix(text, "[recovery mode]")
-	line.Detail = strings.TrimSpace(text)
+	line.Detail = strings.TrimSpace(strings.TrimSuffix(text, "[recovery mode]"))
 	return line
 }
 

@@ -35,7 +35,7 @@ func TestParse(t *testing.T) {
 
 		"Node a job proc (7.2.0) completed successfully, but status is STATUS_ERROR": {Kind: ProcEnded, Node: "a", ID: job},
 		"Event: ULOG_SUBMIT for HTCondor Node a (7.2.0) {" + now + "} [recovery mode]": {
-			Kind: Event, Node: "a", ID: job, Text: "SUBMIT", EventStamp: at, Repeat: true},
+			Kind: Event, Node: "a", ID: job, Text: "SUBMIT", EventStamp: at},
 	} {
 		if want.Stamp = at; Parse(now+" "+message) != want {
 			t.Errorf("%q:\n got %+v\nwant %+v", message, Parse(now+" "+message), want)

@@ -46,7 +46,8 @@ nor this
 		{Code: Evicted, Checkpointed: true},
 		{Code: Terminated, Signal: 9},
 	}
-	if diff := cmp.Diff(want, got) + cmp.Diff([]int{4, 15}, badLines) + cmp.Diff("n2", HostInReason(want[1].Reason)); diff != "" {
+	if diff := cmp.Diff(want, got) + cmp.Diff([]int{4, 15}, badLines) +
+		cmp.Diff("n2", HostInReason(want[1].Reason)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -24,7 +24,8 @@ func TestCut(t *testing.T) {
 			t.Errorf("Cut(%q) = %+v, %q, %v", text, got, rest, ok)
 		}
 	}
-	for _, text := range []string{"", "13/04/24 06:24:19", "02/30/24 06:24:19", "03/04/24 24:00:00", "03/04/24 06:24", "17095334590 x"} {
+	for _, text := range []string{"", "13/04/24 06:24:19", "02/30/24 06:24:19", "03/04/24 24:00:00", "03/04/24 06:24",
+		"17095334590 x"} {
 		if got, _, ok := Cut(text); ok {
 			t.Errorf("Cut(%q) = %+v", text, got)
 		}
@@ -44,10 +45,13 @@ func TestClock(t *testing.T) {
 	}{
 		"autumn":                     {Clock{Zone: berlin}, autumn, autumnInUTC},
 		"autumn, knowing the offset": {Clock{Zone: time.FixedZone("", 7200), Fixed: true}, autumn, autumnInUTC},
-		"spring":                     {Clock{Zone: berlin}, "03/31/24 01:59:00,03/31/24 03:01:00", "24-03-31 00:59,24-03-31 01:01"},
-		"a clock set right":          {Clock{Zone: time.UTC, Fixed: true}, "03/04/24 06:05:00,03/04/24 06:03:00", "24-03-04 06:05,24-03-04 06:03"},
+		"spring": {Clock{Zone: berlin}, "03/31/24 01:59:00,03/31/24 03:01:00",
+			"24-03-31 00:59,24-03-31 01:01"},
+		"a clock set right": {Clock{Zone: time.UTC, Fixed: true}, "03/04/24 06:05:00,03/04/24 06:03:00",
+			"24-03-04 06:05,24-03-04 06:03"},
 		"New Year": {Clock{Zone: time.UTC, NotAfter: time.Date(2012, 3, 1, 0, 0, 0, 0, time.UTC)},
-			"12/31 23:59:00,1/1 00:01:00,{12/31 23:59:59,2/29 12:00:00", "11-12-31 23:59,12-01-01 00:01,11-12-31 23:59,12-02-29 12:00"},
+			"12/31 23:59:00,1/1 00:01:00,{12/31 23:59:59,2/29 12:00:00",
+			"11-12-31 23:59,12-01-01 00:01,11-12-31 23:59,12-02-29 12:00"},
 	} {
 		var got []string
 		for text := range strings.SplitSeq(c.stamps, ",") {

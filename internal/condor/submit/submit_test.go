@@ -7,7 +7,8 @@ func TestGet(t *testing.T) {
 		"arguments = -n $$(Memory) $(unknown)\narguments = $(arguments) -v\nloop = $(loop)\nQueue 2\nbase = late\n")
 	outside := func(name string) (string, bool) { return "7", name == "Cluster" }
 	for name, want := range map[string]string{
-		"ERROR": "logs/7.0.err", "site": `"b"`, "arguments": "-n $$(Memory) $(unknown) -v", "loop": "$(loop)", "absent": "", "Cluster": "7",
+		"ERROR": "logs/7.0.err", "site": `"b"`, "arguments": "-n $$(Memory) $(unknown) -v", "loop": "$(loop)",
+		"absent": "", "Cluster": "7",
 	} {
 		if got := d.Get(name, outside); got != want {
 			t.Errorf("%s = %q, want %q", name, got, want)

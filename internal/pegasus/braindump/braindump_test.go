@@ -10,7 +10,8 @@ func TestBothFormsReadAlike(t *testing.T) {
 		b := Parse(text)
 		planned, _ := b.Planned()
 		_, offset := planned.Zone()
-		if b["dax_label"] != "my run" || b["grid_dn"] != "" || b["planner_arguments"] != "--dir x" || planned.Unix() != 1709533459 || offset != -8*3600 {
+		if b["dax_label"] != "my run" || b["grid_dn"] != "" || b["planner_arguments"] != "--dir x" ||
+			planned.Unix() != 1709533459 || offset != -8*3600 {
 			t.Errorf("got %q, planned %v", b, planned)
 		}
 	}

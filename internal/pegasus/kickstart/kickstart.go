@@ -78,8 +78,10 @@ func Parse(text string) Output {
 		case strings.HasPrefix(line, "- integrity_summary:"):
 			size = yamlLength(rest)
 			out.readIntegritySummary(rest[:size])
-		case strings.HasPrefix(line, "[cluster-summary"), strings.HasPrefix(line, "[seqexec-summary"), strings.HasPrefix(line, "[struct"):
-			out.Cluster = &Cluster{Start: instant(bracketValue(line, "start")), Seconds: decimal(bracketValue(line, "duration"))}
+		case strings.HasPrefix(line, "[cluster-summary"), strings.HasPrefix(line, "[seqexec-summary"),
+			strings.HasPrefix(line, "[struct"):
+			out.Cluster = &Cluster{Start: instant(bracketValue(line, "start")),
+				Seconds: decimal(bracketValue(line, "duration"))}
 		}
 		if read != nil {
 			if err := out.addRecord(rest[:size], read); err != nil && len(out.Problems) < maxProblems {

@@ -10,7 +10,8 @@ import (
 
 var sample = Record{Transformation: "sim::grid:1", Task: "ID7", Host: "n7.example.org", Address: "10.0.0.7", Site: "pool",
 	User: "ann", Dir: "/scratch/7", System: "linux", Release: "6.1", Arch: "x86_64", MemoryKB: 4096,
-	Start: time.Date(2024, 3, 4, 14, 24, 19, 250e6, time.UTC), Seconds: 2.5, CPUSeconds: 1.75, MaxRSS: "2048", Status: new(512),
+	Start: time.Date(2024, 3, 4, 14, 24, 19, 250e6, time.UTC), Seconds: 2.5, CPUSeconds: 1.75, MaxRSS: "2048",
+	Status:     new(512),
 	Executable: "/bin/grid", Arguments: []string{"-n", "two words"}, Stderr: "no such cell\n\n  at row 3\n",
 	Files: []File{{Name: "grid.dat", User: "ann", Size: "12", SHA256: "abc", ChecksumSeconds: "0.01"}}}
 
@@ -38,15 +39,18 @@ func TestEveryFormGivesTheSameRecord(t *testing.T) {
 
 func TestClusteredAndMultipart(t *testing.T) {
 	const payloads = "        " + payloadStart + `{"monitoring_event": "int.metric", "payload": [{"event": "check", "file_type": "output", "failed": 1}]}` +
-		payloadEnd + payloadStart + `{"ts": 5, "payload": [{"b": [1], "a": "x"}]}` + payloadEnd + payloadStart + "{" + payloadEnd + "\n"
-	got := Parse(yamlRecord + "[cluster-task id=1, status=0]\n" + strings.Replace(yamlRecord, "        no such cell\n\n          at row 3\n", payloads, 1) +
+		payloadEnd + payloadStart + `{"ts": 5, "payload": [{"b": [1], "a": "x"}]}` + payloadEnd + payloadStart +
+		"{" + payloadEnd + "\n"
+	got := Parse(yamlRecord + "[cluster-task id=1, status=0]\n" +
+		strings.Replace(yamlRecord, "        no such cell\n\n          at row 3\n", payloads, 1) +
 		`[cluster-summary stat="ok", tasks=2 start="2024-03-04T06:24:19-08:00", duration=5.5]` +
 		"\n---------------pegasus-multipart\n- integrity_summary:\n    succeeded: 2\n    failed: 0\n    duration: 0.5\n")
 	second := sample
 	second.Stderr = payloadStart + "{" + payloadEnd + "\n"
 	second.Payloads = []Payload{{"monitoring.additional", time.Unix(5, 0), [][]Field{{{"a", "x"}, {"b", "[1]"}}}}}
 	want := Output{Records: []Record{sample, second}, Cluster: &Cluster{sample.Start.Truncate(time.Second), 5.5},
-		Integrity: []Integrity{{"compute", "output", 2, 0, 0.02}, {"check", "output", 0, 1, 0}, {"check", "input", 2, 0, 0.5}}}
+		Integrity: []Integrity{{"compute", "output", 2, 0, 0.02}, {"check", "output", 0, 1, 0},
+			{"check", "input", 2, 0, 0.5}}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -55,7 +59,8 @@ func TestClusteredAndMultipart(t *testing.T) {
 func TestRecordCutShortGivesItsHostAndIsReported(t *testing.T) {
 	for _, text := range []string{yamlRecord, xmlSample[strings.Index(xmlSample, "<invocation"):]} {
 		got := Parse("banner\n" + text[:strings.Index(text, "utime")] + "\n" + text)
-		if len(got.Records) != 2 || got.Records[0].Host != sample.Host || got.Records[0].Status != nil || len(got.Problems) != 1 || got.Problems[0].Line != 2 {
+		if len(got.Records) != 2 || got.Records[0].Host != sample.Host || got.Records[0].Status != nil ||
+			len(got.Problems) != 1 || got.Problems[0].Line != 2 {
 			t.Errorf("got %+v", got)
 		}
 	}

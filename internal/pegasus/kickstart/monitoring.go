@@ -31,10 +31,14 @@ const payloadStart, payloadEnd = "@@@MONITORING_PAYLOAD - START@@@", "@@@MONITOR
 
 func (out *Output) addIntegrity(more Integrity) {
 	const mostKinds = 16 // there are four
-	i := slices.IndexFunc(out.Integrity, func(sum Integrity) bool { return sum.Type == more.Type && sum.FileType == more.FileType })
+	i := slices.IndexFunc(out.Integrity, func(sum Integrity) bool {
+		return sum.Type == more.Type &&
+			sum.FileType == more.FileType
+	})
 	if i >= 0 {
 		sum := &out.Integrity[i]
-		sum.Succeeded, sum.Failed, sum.Seconds = sum.Succeeded+more.Succeeded, sum.Failed+more.Failed, sum.Seconds+more.Seconds
+		sum.Succeeded, sum.Failed, sum.Seconds = sum.Succeeded+more.Succeeded, sum.Failed+more.Failed,
+			sum.Seconds+more.Seconds
 	} else if len(out.Integrity) < mostKinds {
 		out.Integrity = append(out.Integrity, more)
 	}
@@ -65,7 +69,8 @@ func (out *Output) readIntegritySummary(text string) {
 func (out *Output) readMonitoring(record *Record) {
 	for _, file := range record.Files {
 		if file.ChecksumSeconds != "" {
-			out.addIntegrity(Integrity{Type: "compute", FileType: "output", Succeeded: 1, Seconds: decimal(file.ChecksumSeconds)})
+			out.addIntegrity(Integrity{Type: "compute", FileType: "output", Succeeded: 1,
+				Seconds: decimal(file.ChecksumSeconds)})
 		}
 	}
 	for _, stream := range []*string{&record.Stdout, &record.Stderr} {

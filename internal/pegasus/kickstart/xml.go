@@ -81,7 +81,8 @@ func parseXML(text string) (Record, error) {
 		System: x.Uname.System, Release: x.Uname.Release, Arch: x.Uname.Machine, MemoryKB: int64(decimal(x.RAM.Total)),
 		Start: instant(main.Start), Seconds: decimal(main.Duration), MaxRSS: main.Usage.MaxRSS,
 		CPUSeconds: decimal(main.Usage.User) + decimal(main.Usage.System), Status: status(main.Status.Raw),
-		Failure: strings.TrimSpace(main.Status.Failure), Executable: main.File.Name, Arguments: main.Arguments, CPU: CPU(x.CPU)}
+		Failure: strings.TrimSpace(main.Status.Failure), Executable: main.File.Name, Arguments: main.Arguments,
+		CPU: CPU(x.CPU)}
 	if r.MemoryKB >= implausibleKB {
 		r.MemoryKB /= 1024
 	}
@@ -92,7 +93,8 @@ func parseXML(text string) (Record, error) {
 		case f.ID == "stderr":
 			r.Stderr = f.Data
 		case f.ID == "final" && f.LFN != "":
-			r.Files = append(r.Files, File{f.LFN, f.Info.User, f.Info.Size, f.Info.Changed, f.Checksum.Value, f.Checksum.Timing})
+			r.Files = append(r.Files, File{f.LFN, f.Info.User, f.Info.Size, f.Info.Changed, f.Checksum.Value,
+				f.Checksum.Timing})
 		}
 	}
 	return r, err
