@@ -3,6 +3,7 @@ package rootcause
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"stampede/workflow"
@@ -139,8 +140,13 @@ const (
 	mostTracked    = 1000 // after which new patterns are told apart by their status alone
 )
 
+type signatureKey struct {
+	status, pattern string
+	overwritten     bool // a retry has replaced the text
+}
+
 type signatureBook struct {
-	index[[2]string]
+	index[signatureKey]
 	entries []*signatureEntry
 }
 
@@ -152,13 +158,13 @@ type signatureEntry struct {
 
 func (b *signatureBook) add(f *failure, wasted time.Duration) {
 	example := f.example()
-	key := [2]string{example.Status, mask(example.Text, f.attempt.Job.Name)}
+	key := signatureKey{example.Status, mask(example.Text, f.attempt.Job.Name), example.Text == "" && f.hold == nil && f.attempt.ErrorShared}
 	if _, known := b.numbers[key]; !known && len(b.entries) >= mostTracked {
-		key[1] = "(various)"
+		key.pattern = "(various)"
 	}
 	i := int(b.number(key))
 	if i == len(b.entries) {
-		b.entries = append(b.entries, &signatureEntry{Signature{Status: key[0], Pattern: key[1], First: f.at, Example: example},
+		b.entries = append(b.entries, &signatureEntry{Signature{Status: key.status, Pattern: key.pattern, First: f.at, Example: example},
 			map[string]int{}, map[string]bool{}})
 	}
 	entry := b.entries[i]
@@ -170,8 +176,37 @@ func (b *signatureBook) add(f *failure, wasted time.Duration) {
 	}
 }
 
-func (b *signatureBook) commonest() []Signature {
+// merged joins the failures whose text was overwritten to those with the same status, if these all say one thing.
+func (b *signatureBook) merged() []*signatureEntry {
+	withText := map[string][]int{}
+	for i, key := range b.keys {
+		if key.pattern != "" {
+			withText[key.status] = append(withText[key.status], i)
+		}
+	}
 	entries := slices.Clone(b.entries)
+	for i, key := range b.keys {
+		if alike := withText[key.status]; key.overwritten && key.pattern == "" && len(alike) == 1 {
+			entries[alike[0]], entries[i] = entries[alike[0]].plus(entries[i]), nil
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *signatureEntry) bool { return e == nil })
+}
+
+func (e *signatureEntry) plus(other *signatureEntry) *signatureEntry {
+	sum := &signatureEntry{e.Signature, maps.Clone(e.names), maps.Clone(e.hosts)}
+	sum.Failures, sum.CoreHours = e.Failures+other.Failures, e.CoreHours+other.CoreHours
+	times := []time.Time{e.First, e.Last, other.First, other.Last}
+	sum.First, sum.Last = slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
+	maps.Copy(sum.hosts, other.hosts)
+	for name, failures := range other.names {
+		sum.names[name] += failures
+	}
+	return sum
+}
+
+func (b *signatureBook) commonest() []Signature {
+	entries := b.merged()
 	slices.SortStableFunc(entries, func(x, y *signatureEntry) int { return y.Failures - x.Failures })
 	signatures := make([]Signature, min(len(entries), mostSignatures))
 	for i := range signatures {
