@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"stampede/internal/words"
 	"stampede/workflow"
@@ -91,7 +90,7 @@ func (t *Tracker) causes() []Cause {
 
 func (t *Tracker) cause(key causeKey, a *account) Cause {
 	c := Cause{Kind: key.kind, Failures: a.failures, JobNames: commonest(a.names), Hosts: []string{},
-		First: new(a.first), Last: new(a.last), Example: new(a.examples[commonest(a.statuses)[0]])}
+		First: new(a.first), Last: new(a.last), Example: new(a.example())}
 	switch key.kind {
 	case KindHost, KindJobNameOnHosts:
 		c.Hosts = commonest(a.hosts)
@@ -102,7 +101,7 @@ func (t *Tracker) cause(key causeKey, a *account) Cause {
 		c.Summary = t.survey.describePattern(key.pattern, a)
 	case KindHeld:
 		c.Failures -= a.released
-		c.Summary = describeHolds(a, c.Example.Text)
+		c.Summary = describeHolds(a, c.Example)
 	case KindUser:
 		c.Failures -= a.released
 		c.Summary = fmt.Sprintf("A person held or removed %s (%s).", words.Count(len(a.nodes), "job"), a.someNodes())
@@ -119,125 +118,9 @@ func (t *Tracker) cause(key causeKey, a *account) Cause {
 	return c
 }
 
-func (a *account) someNodes() string { return some(a.firstNodes, len(a.nodes)) }
-
-// some names the first few of so many things.
-func some(first []string, total int) string {
-	const shown = 3
-	if total <= shown {
-		return words.List(first)
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(first[:shown], ", "), total-shown)
-}
-
-func (a *account) onHosts() string {
-	if len(a.hosts) == 0 {
-		return ""
-	}
-	return " on " + words.Count(len(a.hosts), "host")
-}
-
-func (s *survey) describeHosts(key causeKey, a *account) string {
-	var own, elsewhere tally
-	sure := false
-	for _, accused := range s.accused {
-		if accused.key() == key {
-			own, sure = own.plus(accused.own), sure || accused.sure
-			if cmp.Or(accused.elsewhere.n-elsewhere.n, accused.elsewhere.events-elsewhere.events) > 0 {
-				elsewhere = accused.elsewhere
-			}
-		}
-	}
-	hosts := commonest(a.hosts)
-	where := some(hosts, len(a.hosts))
-	if domain := domainOf(hosts[0]); key.kind == KindHost && key.label != "" {
-		where = fmt.Sprintf("%s of %s", words.Count(len(a.hosts), "host"), key.label)
-	} else if len(hosts) >= fewestDomainHosts && !slices.ContainsFunc(hosts, func(h string) bool { return domainOf(h) != domain }) {
-		where = fmt.Sprintf("%s of %s", words.Count(len(a.hosts), "host"), domain)
-	}
-	summary := fmt.Sprintf("%d of %d attempts failed on %s, against %d of %d of the same kind elsewhere",
-		own.events, own.n, where, elsewhere.events, elsewhere.n)
-	if key.kind == KindJobNameOnHosts {
-		summary = fmt.Sprintf("%s failed %d of %d attempts on %s, against %d of %d elsewhere; other programs pass there",
-			key.label, own.events, own.n, where, elsewhere.events, elsewhere.n)
-	}
-	if !sure {
-		return summary + ", which is too little to be sure."
-	}
-	return summary + "."
-}
-
-func against(others tally, which string) string {
-	if others.n == 0 {
-		return "; nothing else has ended to compare with"
-	}
-	return fmt.Sprintf(", against %d of %d %s", others.events, others.n, which)
-}
-
-func (s *survey) describeProgram(name string, a *account) string {
-	attempts := a.failures
-	var others tally
-	for _, p := range s.patterns {
-		if p.kind == KindJobName && s.nameOf(p.stratum) == name {
-			attempts, others = attempts+p.endedInside.n-p.endedInside.events, p.endedOthers
-		}
-	}
-	return fmt.Sprintf("%s failed %d of %d attempts%s%s.", name, a.failures, attempts, a.onHosts(),
-		against(others, "for other programs"))
-}
-
-func (s *survey) describePattern(p *pattern, a *account) string {
-	inside := p.endedInside
-	if p.kind == KindDelay {
-		return fmt.Sprintf("%d of %d attempts that waited %s or more in the queue failed%s, also among jobs of one name "+
-			"at one time.", inside.events, inside.n, span(float64(p.wait)), against(p.endedOutside, "that waited less"))
-	}
-	from := time.UnixMilli(s.trials[p.from].start)
-	when := "since " + words.Moment(from)
-	if p.to != math.MaxInt32 {
-		length := max(time.UnixMilli(s.trials[p.to].start).Sub(from), time.Second)
-		when = "in the " + words.Span(length) + " from " + words.Moment(from)
-	}
-	summary := fmt.Sprintf("%d of %d attempts that started %s failed%s%s", inside.events, inside.n, when, a.onHosts(),
-		against(p.endedOutside, "at other times"))
-	if len(a.names) == 1 {
-		return summary + "; all were " + commonest(a.names)[0] + ", so a passing fault of that program would look the same."
-	}
-	return fmt.Sprintf("%s, across %s.", summary, words.Count(len(a.names), "program"))
-}
-
-func describeHolds(a *account, reason string) string {
-	summary := fmt.Sprintf("HTCondor held %s (%s)", words.Count(len(a.nodes), "job"), a.someNodes())
-	if a.failures > len(a.nodes) {
-		summary += fmt.Sprintf(" %d times", a.failures)
-	}
-	if a.released == a.failures {
-		summary += ", and all went on later"
-	} else if a.released > 0 {
-		summary += fmt.Sprintf(", and %d of the holds were lifted", a.released)
-	}
-	if reason == "" {
-		return summary + "; the logs give no reason."
-	}
-	return summary + ": " + strings.TrimRight(clip(reason), ". ") + "."
-}
-
-func describeJobs(a *account) string {
-	summary := fmt.Sprintf("%s failed %s%s (%s)", a.someNodes(), words.Count(a.failures, "attempt"), a.onHosts(),
-		words.List(commonest(a.statuses)))
-	if !a.retried {
-		return summary + " with no retry to show whether the job, its host or bad luck was at fault."
-	}
-	return summary + " and did not pass on any retry; no host or program as a whole explains it."
-}
-
-// enoughToTell is the number of failures below which even a real cause seldom shows.
-const enoughToTell = 5
-
-func (t *Tracker) describeScattered(a *account) string {
-	summary := fmt.Sprintf("%s of %s%s", words.Count(a.failures, "failure"), words.Count(len(a.names), "program"), a.onHosts())
-	if a.failures < enoughToTell {
-		return fmt.Sprintf("%s, among %s: too few to tell a cause.", summary, words.Count(t.now.ended, "attempt"))
-	}
-	return fmt.Sprintf("%s, among %s, follow no host, program or time.", summary, words.Count(t.now.ended, "attempt"))
+// example returns one of the commonest status that has some text to show.
+func (a *account) example() Example {
+	statuses := commonest(a.statuses)
+	withText := slices.IndexFunc(statuses, func(status string) bool { return a.examples[status].Text != "" })
+	return a.examples[statuses[max(withText, 0)]]
 }

@@ -16,7 +16,9 @@ const (
 	memberLevel = 0.02
 	// blackHoleLevel is enough for a host on which nothing has passed and all dies at once in one way. Bad luck seldom
 	// looks like that, and each further failure there uses up a retry.
-	blackHoleLevel = suspectLevel
+	blackHoleLevel = 0.03
+	// flakyLevel is asked of a host that passes most of its jobs. That is how bad luck looks, and there is no hurry.
+	flakyLevel = 0.00002
 )
 
 const (
@@ -36,6 +38,7 @@ type charge struct {
 	logP  float64
 	tries float64 // the log of the number of tests that this is the best of
 	onset bool    // the sample is the host's latest sightings only
+	dead  bool    // all of it failed at once, in one way
 }
 
 func (c *charge) logChance() float64 { return c.logP + c.tries }
@@ -43,9 +46,26 @@ func (c *charge) logChance() float64 { return c.logP + c.tries }
 func (b *bench) charge(sample []int32, l lens, tries float64) charge {
 	c := charge{sample: sample, lens: l, comparison: b.compare(sample, l), tries: tries}
 	if c.events.events > 0 && float64(c.failures.events) >= leastRatio*c.expected {
+		if c.dead = b.diesAtOnce(sample); c.dead {
+			c.strata = joinClean(c.strata)
+		}
 		c.logP = logTail(c.strata)
 	}
 	return c
+}
+
+// joinClean makes one stratum of the programs that have passed elsewhere and never had the event there. When they
+// all die alike on one host their names explain nothing, and a few failures spread over several names prove little.
+func joinClean(strata []contrast) []contrast {
+	var clean contrast
+	strata = slices.DeleteFunc(strata, func(s contrast) bool {
+		isClean := s.whole.events == s.part.events && s.whole.n > s.part.n
+		if isClean {
+			clean = contrast{clean.part.plus(s.part), clean.whole.plus(s.whole)}
+		}
+		return isClean
+	})
+	return append(strata, clean)
 }
 
 // lensTries shares the level: half for all failures, and half among the narrower lenses.
@@ -163,12 +183,12 @@ func (b *bench) hear(charges []charge, alone bool) (best *charge, gravest ruling
 // tests the first k as one, allowing for every way to choose k hosts.
 func (b *bench) testGroups() (found []*accusation) {
 	for _, l := range b.lenses {
-		group, logChance := b.worstGroup(b.rank(l), l)
-		if logChance > math.Log(suspectLevel) {
+		group, whole := b.worstGroup(b.rank(l), l)
+		if whole.logChance() > math.Log(suspectLevel) {
 			continue
 		}
 		level := 0.0
-		if logChance <= math.Log(excludeLevel) {
+		if whole.logChance() <= math.Log(excludeLevel) || whole.dead && whole.logChance() <= math.Log(blackHoleLevel) {
 			level = memberLevel
 		}
 		restore := b.setAside(group)
@@ -200,16 +220,16 @@ func (b *bench) rank(l lens) []int32 {
 	return ranked
 }
 
-func (b *bench) worstGroup(ranked []int32, l lens) (group []int32, logChance float64) {
+func (b *bench) worstGroup(ranked []int32, l lens) (group []int32, worst charge) {
 	const fewestOthers = 2 // one sound host would show a difference between hosts, and not which side is at fault
 	for k := 2; k <= min(len(ranked), b.hostCount-len(b.accused)-fewestOthers); k += 1 + k/8 {
 		restore := b.setAside(ranked[:k])
 		c := b.charge(b.sampleOf(ranked[:k]), l, logChoose(b.hostCount, k)+b.lensTries(l))
-		if restore(); c.logChance() < logChance {
-			group, logChance = ranked[:k], c.logChance()
+		if restore(); c.logChance() < worst.logChance() {
+			group, worst = ranked[:k], c
 		}
 	}
-	return group, logChance
+	return group, worst
 }
 
 func (b *bench) sampleOf(hosts []int32) []int32 {

@@ -79,16 +79,18 @@ func (b *bench) rule(c *charge, toExclude, toSuspect float64, alone bool) ruling
 		witnesses == 0 && !own.neverWorked {
 		return ruling{verdict: OK}
 	}
-	dead := alone && own.neverWorked && b.neverPassed(c.sample)
-	if dead && b.dieAtOnce(own.events) {
+	blackHole := c.dead && !c.onset
+	if blackHole && toExclude > 0 {
 		toExclude = blackHoleLevel
+	} else if c.failures.rate() <= most {
+		toExclude = min(toExclude, flakyLevel)
 	}
 	// A host that has worked may merely have had the free slots during an outage, so more is asked of the witnesses.
 	noOutage := witnesses >= fewestWitnesses && meanwhile.rate() < most && (own.neverWorked ||
 		logTail([]contrast{{c.failures, c.failures.plus(meanwhile)}}) <= math.Log(witnessLevel))
 	r := ruling{verdict: Suspect}
 	r.sure = logChance <= math.Log(toExclude) && own.nodes >= fewestNodes &&
-		(noOutage || dead && meanwhile.events == 0 && own.nodes >= unwitnessedNodes)
+		(noOutage || blackHole && alone && meanwhile.events == 0 && own.nodes >= unwitnessedNodes)
 	rateBefore := tally{c.events.n - own.passesSince + 2, c.events.events + 1}.rate()
 	r.recovered = math.Pow(1-rateBefore, float64(own.passesSince)) < recoveryLevel
 	if r.sure && !r.recovered && c.failures.rate() >= excludeShare {
@@ -97,17 +99,14 @@ func (b *bench) rule(c *charge, toExclude, toSuspect float64, alone bool) ruling
 	return r
 }
 
-func (b *bench) neverPassed(sample []int32) bool {
-	return !slices.ContainsFunc(sample, func(number int32) bool { return !b.sightings[number].through(anyFailure) })
-}
-
-// dieAtOnce reports whether the failures all have one status and took under half the time that their programs run,
-// or the one second that a log cannot tell from none.
-func (b *bench) dieAtOnce(events []int32) bool {
-	first := &b.trials[b.sightings[events[0]].trial]
-	return !slices.ContainsFunc(events, func(number int32) bool {
-		t := &b.trials[b.sightings[number].trial]
-		return t.status != first.status || t.ran > max(b.habits[t.stratum].lasts/2, 1)
+// diesAtOnce reports whether the sightings all failed with one status, in under half the time that their programs
+// run or in the one second that a log cannot tell from none.
+func (b *bench) diesAtOnce(sample []int32) bool {
+	first := &b.trials[b.sightings[sample[0]].trial]
+	return !slices.ContainsFunc(sample, func(number int32) bool {
+		s := &b.sightings[number]
+		t := &b.trials[s.trial]
+		return !s.through(anyFailure) || t.status != first.status || t.ran > max(b.habits[t.stratum].lasts/2, 1)
 	})
 }
 

@@ -140,10 +140,7 @@ const (
 	mostTracked    = 1000 // after which new patterns are told apart by their status alone
 )
 
-type signatureKey struct {
-	status, pattern string
-	overwritten     bool // a retry has replaced the text
-}
+type signatureKey struct{ status, pattern string }
 
 type signatureBook struct {
 	index[signatureKey]
@@ -152,20 +149,21 @@ type signatureBook struct {
 
 type signatureEntry struct {
 	Signature
-	names map[string]int
-	hosts map[string]bool
+	names  map[string]int
+	hosts  map[string]bool
+	shared bool
 }
 
 func (b *signatureBook) add(f *failure, wasted time.Duration) {
 	example := f.example()
-	key := signatureKey{example.Status, mask(example.Text, f.attempt.Job.Name), example.Text == "" && f.hold == nil && f.attempt.ErrorShared}
+	key := signatureKey{example.Status, mask(example.Text, f.attempt.Job.Name)}
 	if _, known := b.numbers[key]; !known && len(b.entries) >= mostTracked {
 		key.pattern = "(various)"
 	}
 	i := int(b.number(key))
 	if i == len(b.entries) {
 		b.entries = append(b.entries, &signatureEntry{Signature{Status: key.status, Pattern: key.pattern, First: f.at, Example: example},
-			map[string]int{}, map[string]bool{}})
+			map[string]int{}, map[string]bool{}, f.hold == nil && f.attempt.ErrorShared})
 	}
 	entry := b.entries[i]
 	entry.Failures, entry.Last = entry.Failures+1, f.at
@@ -176,7 +174,8 @@ func (b *signatureBook) add(f *failure, wasted time.Duration) {
 	}
 }
 
-// merged joins the failures whose text was overwritten to those with the same status, if these all say one thing.
+// merged joins failures without text to those of the same status, if these all say one thing in files that retries
+// overwrite. A replay sees such text for the last try alone.
 func (b *signatureBook) merged() []*signatureEntry {
 	withText := map[string][]int{}
 	for i, key := range b.keys {
@@ -186,7 +185,7 @@ func (b *signatureBook) merged() []*signatureEntry {
 	}
 	entries := slices.Clone(b.entries)
 	for i, key := range b.keys {
-		if alike := withText[key.status]; key.overwritten && key.pattern == "" && len(alike) == 1 {
+		if alike := withText[key.status]; key.pattern == "" && len(alike) == 1 && entries[alike[0]].shared {
 			entries[alike[0]], entries[i] = entries[alike[0]].plus(entries[i]), nil
 		}
 	}
@@ -194,7 +193,7 @@ func (b *signatureBook) merged() []*signatureEntry {
 }
 
 func (e *signatureEntry) plus(other *signatureEntry) *signatureEntry {
-	sum := &signatureEntry{e.Signature, maps.Clone(e.names), maps.Clone(e.hosts)}
+	sum := &signatureEntry{e.Signature, maps.Clone(e.names), maps.Clone(e.hosts), e.shared}
 	sum.Failures, sum.CoreHours = e.Failures+other.Failures, e.CoreHours+other.CoreHours
 	times := []time.Time{e.First, e.Last, other.First, other.Last}
 	sum.First, sum.Last = slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)

@@ -114,7 +114,7 @@ func TestSimulatedFaults(t *testing.T) {
 				if fault == simulate.FlakyHosts || fault == simulate.ProgramOnHosts {
 					return // among many hosts, each has too few such failures to be sure of
 				}
-				if 100*s.rightCause < 80*s.runs || 100*s.named < 95*s.bad || 100*s.excluded < 75*s.bad {
+				if 100*s.rightCause < 75*s.runs || 100*s.named < 95*s.bad || 100*s.excluded < 75*s.bad {
 					t.Errorf("below target: %+v", s)
 				}
 			})

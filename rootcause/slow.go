@@ -36,8 +36,7 @@ func (s *survey) measureSpeeds(trained map[string]time.Duration) map[int32]speed
 			usual[i] = float64(median(own))
 		}
 	}
-	ratios := make([][]float64, len(s.hosts))
-	var all []float64
+	paces := make([]pace, len(s.hosts))
 	for i := range s.mark.trials {
 		if t := &s.trials[i]; isTimed(t) {
 			norm := usual[t.stratum]
@@ -45,41 +44,52 @@ func (s *survey) measureSpeeds(trained map[string]time.Duration) map[int32]speed
 				norm = own.Seconds()
 			}
 			if norm >= shortestJob {
-				ratio := float64(t.ran) / norm
-				ratios[t.host], all = append(ratios[t.host], ratio), append(all, ratio)
+				paces[t.host].add(float64(t.ran)/norm, norm)
 			}
 		}
 	}
-	return judgeSpeeds(ratios, all)
+	return judgeSpeeds(paces)
 }
 
-func judgeSpeeds(ratios [][]float64, all []float64) map[int32]speed {
+// pace collects a host's run times over the usual ones. Long jobs weigh more, since less of their time is overhead.
+type pace struct {
+	ratios         []float64
+	logSum, weight float64
+}
+
+func (p *pace) add(ratio, usual float64) {
+	p.ratios, p.logSum, p.weight = append(p.ratios, ratio), p.logSum+usual*math.Log(ratio), p.weight+usual
+}
+
+func (p *pace) over(bar float64) (t tally) {
+	for _, ratio := range p.ratios {
+		t.add(ratio > bar)
+	}
+	return t
+}
+
+func judgeSpeeds(paces []pace) map[int32]speed {
 	speeds := map[int32]speed{}
-	var medians []float64
-	for host, own := range ratios {
-		if len(own) > 0 {
-			speeds[int32(host)] = speed{slowdown: median(own)}
-			medians = append(medians, speeds[int32(host)].slowdown)
+	var slowdowns []float64
+	for host, p := range paces {
+		if p.weight > 0 {
+			slowdown := math.Round(1000*math.Exp(p.logSum/p.weight)) / 1000
+			speeds[int32(host)], slowdowns = speed{slowdown: slowdown}, append(slowdowns, slowdown)
 		}
 	}
-	pool := median(medians)
+	pool := median(slowdowns)
 	bar := slowRatio * max(pool, 1)
-	whole := over(all, bar)
+	var whole tally
+	for _, p := range paces {
+		whole = whole.plus(p.over(bar))
+	}
 	for host, s := range speeds {
-		own := ratios[host]
-		if len(own) >= fewestNodes && s.slowdown > bar &&
-			logTail([]contrast{{over(own, bar), whole}})+logOf(len(speeds)) <= math.Log(suspectLevel) {
-			s.evidence = fmt.Sprintf("Its %s typically took %.1f times the usual run time, against %.1f on a typical host of this run.",
-				words.Count(len(own), "successful job"), s.slowdown, pool)
+		own := paces[host].over(bar)
+		if own.events >= fewestNodes && s.slowdown > bar && logTail([]contrast{{own, whole}})+logOf(len(speeds)) <= math.Log(suspectLevel) {
+			s.evidence = fmt.Sprintf("Its %s took %.1f times the usual run time, against %.1f on a typical host of this run.",
+				words.Count(own.n, "successful job"), s.slowdown, pool)
 			speeds[host] = s
 		}
 	}
 	return speeds
-}
-
-func over(ratios []float64, bar float64) (t tally) {
-	for _, ratio := range ratios {
-		t.add(ratio > bar)
-	}
-	return t
 }

@@ -249,8 +249,8 @@ func TestSignaturesMaskWhatVaries(t *testing.T) {
 
 func TestOverwrittenTextLeavesOneSignature(t *testing.T) {
 	s := newStory()
-	s.fail("fit_1", "a", "error_shared", "1")
-	s.fail("fit_2", "a", "error_shared", "1")
+	s.fail("fit_1", "a")
+	s.fail("fit_2", "a")
 	s.fail("fit_1", "b", "error_shared", "1", "error_text", "disk full")
 	if got := s.findings().Signatures; len(got) != 1 || got[0].Failures != 3 || got[0].Pattern != "disk full" || got[0].HostCount != 2 {
 		t.Errorf("%+v", got)
