@@ -125,11 +125,11 @@ func (r *run) readLine(text tail.Line) {
 func (r *run) finish() error {
 	if last := r.log.Unfinished(); r.bare != nil {
 		r.finishBare(last)
-	} else if dagmanlog.Parse(last.Text).Kind == dagmanlog.Exiting {
+	} else if r.planned && dagmanlog.Parse(last.Text).Kind == dagmanlog.Exiting {
 		r.readLine(last)
 	}
 	if !r.planned && r.parent == nil {
-		return fmt.Errorf("%s has no line that DAGMan or HTCondor writes, with a time stamp that is MM/DD/YY, MM/DD, "+
+		return fmt.Errorf("%s has no whole line that DAGMan or HTCondor writes, with a time stamp that is MM/DD/YY, MM/DD, "+
 			"ISO 8601 or epoch seconds; if DAGMan has only just started, try again", r.logPath)
 	}
 	for _, child := range r.children {

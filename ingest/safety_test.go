@@ -143,7 +143,10 @@ func TestNothingIsWritten(t *testing.T) {
 }
 
 func TestLogWithNothingRecognised(t *testing.T) {
-	dir := files{"a.dag.dagman.out": "Monday at six: Parsing a.dag ...\n"}.write(t)
-	contains(t, fmt.Sprint(open(t, dir, inUTC).Finish(t.Context(), new(stream).add)),
-		"has no line that DAGMan or HTCondor writes")
+	withoutNewlines := strings.ReplaceAll(fixtureFiles(t, "holds")["a.dag.dagman.out"], "\n", "\r")
+	for _, log := range []string{"", "Monday at six: Parsing a.dag ...\n", withoutNewlines} {
+		dir := files{"a.dag.dagman.out": log}.write(t)
+		contains(t, fmt.Sprint(open(t, dir, inUTC).Finish(t.Context(), new(stream).add)),
+			"has no whole line that DAGMan or HTCondor writes")
+	}
 }

@@ -172,7 +172,7 @@ func readProcEnd(text string) Line {
 	}
 	id, text, numbered := condor.CutJobID(text)
 	exit, ended := readExit(strings.TrimPrefix(text, " "))
-	if !numbered || !ended {
+	if node == "" || !numbered || !ended {
 		return malformed("Node NAME job proc (ID), and how it ended")
 	}
 	return Line{Kind: ProcEnded, Node: node, ID: id, Exit: exit}

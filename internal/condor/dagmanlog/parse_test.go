@@ -31,6 +31,7 @@ func TestParse(t *testing.T) {
 		"  Hold reason: gone since 01/02/20 03:04:05":     {Kind: HoldReason, Text: "gone since 01/02/20 03:04:05"},
 		"Event: ULOG_EXECUTE for Condor Node a (7.2)":     {Kind: Event, Node: "a", ID: job, Text: "EXECUTE"},
 		"Event: ULOG_EXECUTE for unknown Node (7.2.0) {}": {},
+		"Node  job proc (7.2) failed with signal 9.":      malformed("Node NAME job proc (ID), and how it ended"),
 		"POST Script of node a was eaten":                 malformed("Script of node NAME, and how it ended"),
 
 		"Node a job proc (7.2.0) completed successfully, but status is STATUS_ERROR": {Kind: ProcEnded, Node: "a", ID: job},
