@@ -118,7 +118,8 @@ func (b *bench) site() error {
 
 func (b *bench) beginMany(tree string, count, jobs, left int) (runs []*generate.Run, succeeded int, err error) {
 	for i := range count {
-		spec := generate.Spec{Name: fmt.Sprint("live", i), Pegasus: b.Pegasus, Jobs: jobs, Retries: 3, FailureShare: 0.03, Seed: uint64(i)}
+		spec := generate.Spec{Name: fmt.Sprint("live", i), Pegasus: b.Pegasus, Jobs: jobs, Retries: 3,
+			FailureShare: 0.03, Seed: uint64(i)}
 		run, err := beginLive(filepath.Join(tree, fmt.Sprintf("user%02d", i%30), spec.Name), spec, left)
 		if err != nil {
 			return nil, 0, err

@@ -123,6 +123,7 @@ func percentile(samples []time.Duration, hundredths int) time.Duration {
 
 func (b *bench) rowOfDelays(work string, samples []time.Duration, target time.Duration) {
 	milliseconds := func(hundredths int) float64 { return percentile(samples, hundredths).Seconds() * 1000 }
-	b.row(work, fmt.Sprintf("%.1f ms at the 95th percentile, median %.1f, of %d", milliseconds(95), milliseconds(50), len(samples)),
+	b.row(work, fmt.Sprintf("%.1f ms at the 95th percentile, median %.1f, of %d", milliseconds(95),
+		milliseconds(50), len(samples)),
 		target.String(), percentile(samples, 95) <= target)
 }

@@ -80,7 +80,8 @@ func Begin(dir string, spec Spec) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Dir: dir, Log: filepath.Join(dir, spec.Name+".dag.dagman.out"), spec: spec, random: rand.New(rand.NewPCG(spec.Seed, 0))}
+	r := &Run{Dir: dir, Log: filepath.Join(dir, spec.Name+".dag.dagman.out"), spec: spec,
+		random: rand.New(rand.NewPCG(spec.Seed, 0))}
 	if _, err := os.Stat(r.Log); err == nil {
 		return nil, fmt.Errorf("%s already holds a run", dir)
 	}

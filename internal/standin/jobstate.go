@@ -27,7 +27,8 @@ func (l stateLine) appendTo(b []byte) []byte {
 	if l.attempt == "" {
 		return fmt.Appendf(b, "%d %s *** %s ***\n", l.at.Unix(), l.node, strings.TrimSpace(l.state+" "+l.value))
 	}
-	return fmt.Appendf(b, "%d %s %s %s %s - %s\n", l.at.Unix(), l.node, l.state, cmp.Or(l.value, "-"), cmp.Or(l.site, "-"), l.attempt)
+	return fmt.Appendf(b, "%d %s %s %s %s - %s\n", l.at.Unix(), l.node, l.state, cmp.Or(l.value, "-"),
+		cmp.Or(l.site, "-"), l.attempt)
 }
 
 // plainStates are the events that stand for one state, whatever their fields say.

@@ -139,7 +139,8 @@ func (r *rules) conclude(result *netlogger.Event) (notices []notice) {
 
 func (r *rules) jobVariables(e *netlogger.Event, stdout, stderr string) map[string]string {
 	dir := filepath.Dir(r.log)
-	return map[string]string{"PEGASUS_JOBID": e.Get("job.id"), "PEGASUS_STDOUT": inDir(dir, stdout), "PEGASUS_STDERR": inDir(dir, stderr)}
+	return map[string]string{"PEGASUS_JOBID": e.Get("job.id"), "PEGASUS_STDOUT": inDir(dir, stdout),
+		"PEGASUS_STDERR": inDir(dir, stderr)}
 }
 
 // notices applies a subject's rules to its start, if status is empty, or else to its end.
@@ -149,7 +150,8 @@ func (r *rules) notices(e *netlogger.Event, about subject, status string, variab
 		if event == "" {
 			continue
 		}
-		n := notice{command: rule.command, variables: maps.Clone(variables), last: e.Name == events.WorkflowEnd && e.Workflow == e.Root}
+		n := notice{command: rule.command, variables: maps.Clone(variables),
+			last: e.Name == events.WorkflowEnd && e.Workflow == e.Root}
 		maps.Copy(n.variables, map[string]string{
 			"PEGASUS_EVENT":               event,
 			"PEGASUS_EVENT_TIMESTAMP":     strconv.FormatInt(e.Time.Unix(), 10),

@@ -140,7 +140,8 @@ func (s *settings) apply(line *commandLine, props properties, log *slog.Logger) 
 		return otherwise
 	}
 	s.notificationsAtOnce = number("--notifications-max", "pegasus.monitord.notifications.max", 10)
-	s.notificationTimeout = time.Duration(number("--notifications-timeout", "pegasus.monitord.notifications.timeout", 0)) * time.Second
+	s.notificationTimeout = time.Duration(number("--notifications-timeout",
+		"pegasus.monitord.notifications.timeout", 0)) * time.Second
 	if !props.takeBool("pegasus.monitord.notifications", true) || line.has("--no-notifications") || s.replay {
 		s.notificationsAtOnce = 0
 	}

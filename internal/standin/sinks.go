@@ -68,7 +68,8 @@ func eventSink(s *settings, settings sinkSettings, log *slog.Logger) sink {
 		log.Warn("an events filter applies only to a bus, as in Pegasus", "url", secret.Mask(settings.url))
 	}
 	f.addsContext = !database.IsURL(settings.url)
-	options := destination.Options{StateDir: filepath.Join(cmp.Or(s.outputDir, s.dir), "monitord.positions"), JSON: true, Optional: true}
+	options := destination.Options{StateDir: filepath.Join(cmp.Or(s.outputDir, s.dir), "monitord.positions"),
+		JSON: true, Optional: true}
 	return sink{name: settings.url, open: func(ctx context.Context) (_ destination.Destination, err error) {
 		f.Destination, err = destination.Open(ctx, settings.url, options)
 		return f, err

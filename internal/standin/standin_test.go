@@ -19,7 +19,8 @@ import (
 )
 
 // A loaded machine must reach no limit but the one that a test lowers.
-var testPatience = patience{forDAGMan: time.Minute, silence: time.Minute, stall: time.Minute, signalled: time.Minute, commands: time.Minute}
+var testPatience = patience{forDAGMan: time.Minute, silence: time.Minute, stall: time.Minute,
+	signalled: time.Minute, commands: time.Minute}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -90,7 +91,8 @@ func awaitText(t *testing.T, path, text string) {
 
 // states returns the lines of a jobstate.log without the monitor's own.
 func states(text string) []string {
-	return slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool { return strings.Contains(line, "MONITORD_") })
+	return slices.DeleteFunc(slices.Collect(strings.Lines(text)),
+		func(line string) bool { return strings.Contains(line, "MONITORD_") })
 }
 
 func query(t *testing.T, path, statement string) (answer string) {
@@ -198,7 +200,8 @@ func TestALiveRunLeavesWhatPegasussToolsRead(t *testing.T) {
 		equal(t, "attempts and texts in "+db, query(t, db, "SELECT count(exitcode) || ' ' || count(stderr_text) FROM job_instance"),
 			fmt.Sprint(r.Attempts, " 0"))
 	}
-	equal(t, "the dashboard's row", query(t, dashboard, "SELECT wf_uuid || ' ' || db_url FROM master_workflow"), r.ID+" "+sqlitePrefix+own)
+	equal(t, "the dashboard's row", query(t, dashboard, "SELECT wf_uuid || ' ' || db_url FROM master_workflow"),
+		r.ID+" "+sqlitePrefix+own)
 	equal(t, "the dashboard's journal", query(t, dashboard, "PRAGMA journal_mode"), "delete")
 	counters := fmt.Sprintf("monitord_job_sequence %d\nmonitord_dagman_out_sequence %d\nmonitord_workflow_restart_count 1\n",
 		r.Attempts+1, strings.Count(read(t, r.Log), "\n"))
