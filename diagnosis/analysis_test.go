@@ -81,7 +81,8 @@ func TestAReportDoesNotDependOnEarlierOnes(t *testing.T) {
 		for _, percent := range rapid.SliceOfN(rapid.IntRange(0, 40), 1, 8).Draw(t, "pieces") {
 			next := min(done+1+len(events)*percent/100, len(events))
 			apply(&set, events[done:next])
-			done, now = next, root.LastEvent.Add(rapid.SampledFrom([]time.Duration{0, time.Hour, 99 * time.Hour}).Draw(t, "later"))
+			later := rapid.SampledFrom([]time.Duration{0, time.Hour, 99 * time.Hour}).Draw(t, "later")
+			done, now = next, root.LastEvent.Add(later)
 			got = analysis.Report(now)
 		}
 		want := diagnosis.New(apply(&workflow.Set{}, events[:done]), diagnosis.Options{}).Report(now)
@@ -144,7 +145,8 @@ func TestAdviceFollowsTheCause(t *testing.T) {
 		{"montage-61", 0, diagnosis.StopAndFix, []string{"stampede restart /"}},
 		{"montage-34", 0, diagnosis.Resubmit, []string{"stampede restart /"}},
 		{"montage-34", 45 * time.Second, diagnosis.Wait, nil},
-		{"broadband-20", 15 * time.Second, diagnosis.StopAndFix, []string{"condor_q -hold", "condor_release -constraint 'DAGManJobId == "}},
+		{"broadband-20", 15 * time.Second, diagnosis.StopAndFix,
+			[]string{"condor_q -hold", "condor_release -constraint 'DAGManJobId == "}},
 		{"broadband-04", 20 * time.Second, diagnosis.None, nil},
 	} {
 		events := eventsOf(t, c.run)
@@ -173,7 +175,10 @@ func TestLongRunsOnLargePools(t *testing.T) {
 		fault      simulate.Fault
 		background float64
 		flagged    bool
-	}{{simulate.None, 0.03, false}, {simulate.FlakyHosts, 0.05, false}, {simulate.None, 0.4, true}, {simulate.BrokenProgram, 0.01, true}} {
+	}{
+		{simulate.None, 0.03, false}, {simulate.FlakyHosts, 0.05, false},
+		{simulate.None, 0.4, true}, {simulate.BrokenProgram, 0.01, true},
+	} {
 		run, _ := simulate.Fold(simulate.Config{Seed: 2, Jobs: 20000, Retries: 6, Hosts: 500, Slots: 1,
 			HostLife: 12 * time.Hour, Background: c.background, Fault: c.fault, BadHosts: 1})
 		got := diagnosis.New(run, diagnosis.Options{}).Report(run.LastEvent)

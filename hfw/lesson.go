@@ -25,6 +25,7 @@ type lesson struct {
 	// Warned holds the sensitivities at which the run was flagged, each with the share of the run that was still to come.
 	Warned   map[Sensitivity]float64 `json:"warned,omitempty"`
 	Programs map[string]programNorm  `json:"programs,omitempty"`
+	Nodes    map[string]float64      `json:"node_seconds,omitempty"`
 }
 
 // label is how a past run went.
@@ -39,6 +40,7 @@ const (
 const (
 	snapshotsPerRun = 20  // so that a long run counts for no more than a short one
 	programsPerRun  = 100 // the commonest; it bounds a lesson's size
+	nodesPerRun     = 400 // a run with more is timed by program alone
 )
 
 // Study replays the first execution of a root workflow. It reports false unless that succeeded or failed: one that
@@ -54,7 +56,7 @@ func Study(root *workflow.Run) (Lesson, bool) {
 	s := student{
 		Monitor: NewMonitor(root, &Model{file: modelFile{General: profile{Sensitivity: Certain}}}),
 		lesson:  lesson{ID: root.ID, Application: root.Name, Label: clean, Warned: map[Sensitivity]float64{}},
-		end:     first.End, seconds: map[string][]float64{},
+		end:     first.End, seconds: map[string][]float64{}, nodeSeconds: map[string]float64{},
 	}
 	for step := range workflow.NewCursor(root).Steps {
 		if s.observe(step); s.status.Ended() {
@@ -66,17 +68,20 @@ func Study(root *workflow.Run) (Lesson, bool) {
 	} else if s.failures > 0 {
 		s.lesson.Label = survived
 	}
-	s.lesson.Programs = s.norms()
+	if s.lesson.Programs = s.norms(); len(s.nodeSeconds) <= nodesPerRun {
+		s.lesson.Nodes = s.nodeSeconds
+	}
 	return Lesson{s.lesson}, true
 }
 
 // student is a monitor without a model that takes notes.
 type student struct {
 	*Monitor
-	lesson    lesson
-	guardEnds time.Time
-	end       time.Time
-	seconds   map[string][]float64 // of successes, by job name
+	lesson      lesson
+	guardEnds   time.Time
+	end         time.Time
+	seconds     map[string][]float64 // of successes, by job name
+	nodeSeconds map[string]float64
 }
 
 func (s *student) observe(step workflow.Step) {
@@ -87,6 +92,9 @@ func (s *student) observe(step workflow.Step) {
 	}
 	if a := step.Attempt; step.Kind == workflow.AttemptEnded && a.Outcome == workflow.Success && a.Duration > 0 {
 		s.seconds[a.Job.Name] = append(s.seconds[a.Job.Name], a.Duration.Seconds())
+		if step.Run == s.root && len(s.nodeSeconds) <= nodesPerRun {
+			s.nodeSeconds[a.Job.Node] = rounded(a.Duration.Seconds())
+		}
 	}
 	if s.failures == 0 && !s.flagged() {
 		return

@@ -24,7 +24,7 @@ type Model struct {
 const (
 	modelFormat  = "stampede-model"
 	modelVersion = 1
-	// maxModelBytes is some ten times a model with the largest history.
+	// maxModelBytes is well above a model with the largest history.
 	maxModelBytes = 256 << 20
 )
 
@@ -42,6 +42,7 @@ type profile struct {
 	Sensitivity Sensitivity            `json:"sensitivity"`
 	Centres     []features             `json:"centres"`
 	Programs    map[string]programNorm `json:"programs,omitempty"`
+	Nodes       map[string]float64     `json:"node_seconds,omitempty"`
 }
 
 // programNorm is how a program behaves when all is well.
@@ -141,10 +142,14 @@ func (m *Model) Sensitivity(application string) Sensitivity {
 	return m.profileOf(application).Sensitivity
 }
 
-// RunTimes returns how long each of the application's programs takes on a sound host, by job name. It is empty if
-// the model has not seen the application.
+// RunTimes returns how long each of the application's programs takes on a sound host, by job name, and also by node
+// name for nodes that recur, since one program may do jobs of very different sizes. It is empty if the model has not
+// seen the application.
 func (m *Model) RunTimes(application string) map[string]time.Duration {
 	times := map[string]time.Duration{}
+	for node, seconds := range m.profileOf(application).Nodes {
+		times[node] = programNorm{Seconds: seconds}.runTime()
+	}
 	for name, norm := range m.profileOf(application).Programs {
 		times[name] = norm.runTime()
 	}

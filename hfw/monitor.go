@@ -94,7 +94,7 @@ func (m *Monitor) Observe(step workflow.Step) {
 	if m.execution == nil || m.status.Ended() {
 		return
 	}
-	m.habit.observe(step)
+	m.habit.observe(step, !m.holds.mostly.IsZero())
 	m.follow(step)
 	m.holds.observe(step.At, m.queued)
 	m.watchForDoom(step)

@@ -165,7 +165,8 @@ func TestAFlagIsKeptAndClearsOnlyAfterACalmSpell(t *testing.T) {
 	for _, period := range got.History {
 		healths = append(healths, period.Health)
 	}
-	if want := []Health{Healthy, AtRisk, Healthy}; !slices.Equal(slices.Compact(healths), want) || got.Marks[0].Flagged != flagged {
+	want := []Health{Healthy, AtRisk, Healthy}
+	if !slices.Equal(slices.Compact(healths), want) || got.Marks[0].Flagged != flagged {
 		t.Errorf("went through %v and has the marks %+v", healths, got.Marks)
 	}
 }

@@ -15,6 +15,7 @@ const (
 	endedGrowth   = 200 // or the ended attempts have
 	// programsPerVerdict keeps the cost linear in a run whose every node has a job name of its own.
 	programsPerVerdict = 8
+	fewPrograms        = 100 // cost too little to wait for
 )
 
 func (p *pace) due(step workflow.Step, e *evidence) bool {
@@ -25,7 +26,7 @@ func (p *pace) due(step workflow.Step, e *evidence) bool {
 	if step.Kind == workflow.AttemptHeld {
 		news++
 	}
-	if news*programsPerVerdict < len(e.programs) ||
+	if news*programsPerVerdict+fewPrograms < len(e.programs) ||
 		(e.failures-p.failures)*failureGrowth < p.failures && news*endedGrowth < p.ended {
 		return false
 	}

@@ -160,7 +160,8 @@ func (m *Monitor) describeFailed(d *dag) string {
 
 func (m *Monitor) stallReason() string {
 	if m.holds.mostly.IsZero() {
-		return fmt.Sprintf("Nothing has been logged since %s, with %s in the queue; its longest job or pause before that took %s.",
+		return fmt.Sprintf("Nothing has been logged since %s, with %s in the queue; "+
+			"its longest job or pause before that took %s.",
 			words.Moment(m.habit.last), words.Count(m.queued, "job"), words.Span(m.habit.longest))
 	}
 	var first *workflow.Attempt

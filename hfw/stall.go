@@ -24,8 +24,10 @@ type habit struct {
 	longest time.Duration // of the silences and of the attempts that succeeded
 }
 
-func (h *habit) observe(step workflow.Step) {
-	h.longest = max(h.longest, step.At.Sub(h.last))
+func (h *habit) observe(step workflow.Step, wasHeld bool) {
+	if !wasHeld {
+		h.longest = max(h.longest, step.At.Sub(h.last))
+	}
 	if step.Kind == workflow.AttemptEnded && step.Attempt.Outcome == workflow.Success && step.Job.Role == "" {
 		h.longest = max(h.longest, step.Attempt.Duration)
 	}

@@ -32,7 +32,7 @@ func (o TrainOptions) Check() error {
 	return nil
 }
 
-// maxHistory bounds a model's size, to some 25 MB.
+// maxHistory bounds a model's size, to some 100 MB at the worst.
 const maxHistory = 5000
 
 // enoughRuns of each outcome must have had failures before k-means or the reward can tell them apart.
@@ -56,7 +56,7 @@ func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
 	}
 	if o.GeneralOnly {
 		for i := range history {
-			history[i].Programs = nil
+			history[i].Programs, history[i].Nodes = nil, nil
 		}
 		return newModel(file)
 	}
@@ -65,7 +65,7 @@ func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
 		if !enough {
 			p = file.General
 		}
-		p.Programs = normsOf(own)
+		p.Programs, p.Nodes = normsOf(own), nodeTimesOf(own)
 		file.Applications[name] = &p
 	}
 	return newModel(file)
@@ -158,4 +158,21 @@ func normsOf(lessons []lesson) map[string]programNorm {
 		norms[name] = norm
 	}
 	return norms
+}
+
+// nodeTimesOf times the nodes that recur often enough for a lower quartile.
+func nodeTimesOf(lessons []lesson) map[string]float64 {
+	const fewestRuns = 4
+	seconds, times := map[string][]float64{}, map[string]float64{}
+	for _, l := range lessons {
+		for node, taken := range l.Nodes {
+			seconds[node] = append(seconds[node], taken)
+		}
+	}
+	for node, all := range seconds {
+		if len(all) >= fewestRuns {
+			times[node] = lowerQuartile(all)
+		}
+	}
+	return times
 }

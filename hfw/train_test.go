@@ -2,6 +2,7 @@ package hfw
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -102,8 +103,19 @@ func TestAModelKnowsItsApplicationsAndSurvivesItsFile(t *testing.T) {
 		!model.TrainedOn(Default().History()[0].ID()) {
 		t.Errorf("%s came back as %s, or forgot what it has seen", trained.Name(), model.Name())
 	}
-	if got := model.RunTimes("sky"); !maps.Equal(got, map[string]time.Duration{"a": time.Second}) || len(model.RunTimes("sea")) > 0 {
+	want := map[string]time.Duration{"a": time.Second}
+	if got := model.RunTimes("sky"); !maps.Equal(got, want) || len(model.RunTimes("sea")) > 0 {
 		t.Errorf("run times %v", got)
+	}
+}
+
+func TestNodesThatRecurAreTimed(t *testing.T) {
+	var lessons []lesson
+	for _, seconds := range []float64{90, 10, 30, 20} {
+		lessons = append(lessons, lesson{Nodes: map[string]float64{"big": seconds, fmt.Sprint("once", seconds): 1}})
+	}
+	if got := nodeTimesOf(lessons); !maps.Equal(got, map[string]float64{"big": 20}) {
+		t.Errorf("timed %v", got)
 	}
 }
 

@@ -79,7 +79,7 @@ func (c *trainCommand) describe(model *hfw.Model, unfinished int) error {
 	if unfinished > 0 {
 		fmt.Fprintf(table, " Left out as unfinished or removed: %d.", unfinished)
 	}
-	fmt.Fprint(table, "\n\napplication\truns\tprograms timed\tsensitivity\n")
+	fmt.Fprint(table, "\n\napplication\truns\trun times\tsensitivity\n")
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", cli.Plain(name), runs[name], len(model.RunTimes(name)), model.Sensitivity(name))
 	}

@@ -38,7 +38,8 @@ func (r *Result) WriteText(w io.Writer) error {
 func (a Application) write(table io.Writer) {
 	fmt.Fprintf(table, "\n%s: %s, %d failed, %d succeeded despite failures\n\n", cli.Plain(a.Name),
 		words.Count(a.Runs, "run"), a.Failed, a.Survived)
-	fmt.Fprintln(table, "  Will it fail?\tprecision\trecall\tfalse alarms\ttime saved\tefficiency\tstability\tconsistency\treward")
+	fmt.Fprintln(table, "  Will it fail?\tprecision\trecall\tfalse alarms\t"+
+		"time saved\tefficiency\tstability\tconsistency\treward")
 	for _, s := range a.Warnings {
 		saved := undefined
 		if s.TimeSaved != nil {
