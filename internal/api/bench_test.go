@@ -6,7 +6,9 @@ import (
 	"stampede/ingest/netlogger"
 	"stampede/internal/api"
 	"stampede/internal/generate"
+	"syscall"
 	"testing"
+	"time"
 )
 
 // BenchmarkLargeRun asks about 100,000 jobs on 2,000 hosts.
@@ -29,9 +31,18 @@ func BenchmarkLargeRun(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s.get(c.path)
+			before := cpuTime(b)
 			for b.Loop() {
 				s.get(c.path)
 			}
+			b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+// cpuTime is what the process has used, which unlike the clock holds on a busy machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -1,8 +1,10 @@
 package chart
 
 import (
+	"cmp"
 	"html/template"
 	"math"
+	"slices"
 	"stampede/internal/phrase"
 	"time"
 )
@@ -53,8 +55,9 @@ func Scatter(points []Point, x, y Axis, diagonal bool) template.HTML {
 		end := min(x.Max, y.Max)
 		c.line("axis dashed", across(0), down(0), across(end), down(end))
 	}
-	var labelled []float64 // heights that have a label
-	for _, p := range points {
+	var labelled []float64                                                // heights that have a label
+	highestFirst := func(a, b Point) int { return cmp.Compare(b.Y, a.Y) } // so that crowded labels keep their order
+	for _, p := range slices.SortedStableFunc(slices.Values(points), highestFirst) {
 		class := "dot"
 		if p.Hollow {
 			class = "dot hollow"
@@ -66,9 +69,9 @@ func Scatter(points []Point, x, y Axis, diagonal bool) template.HTML {
 		at := freeHeight(labelled, down(p.Y)+4)
 		labelled = append(labelled, at)
 		if p.X > x.Max/2 {
-			c.text("name end", across(p.X)-0.02, at, p.Label)
+			c.text("legend end", across(p.X)-0.02, at, p.Label)
 		} else {
-			c.text("name", across(p.X)+0.02, at, p.Label)
+			c.text("legend", across(p.X)+0.02, at, p.Label)
 		}
 	}
 	return c.end()

@@ -73,7 +73,8 @@ func tradeoffPlot(methods []BacktestMethod) template.HTML {
 	var points []chart.Point
 	for _, m := range methods {
 		title := fmt.Sprintf("%s: efficiency %s, stability %s", m.Name, phrase.Percent(m.Efficiency), phrase.Percent(m.Stability))
-		points = append(points, chart.Point{X: m.Stability, Y: m.Efficiency, Title: title, Label: m.Name, Hollow: !m.Ours})
+		label := m.Name + ", " + phrase.Count(m.FalseAlarms, "false alarm")
+		points = append(points, chart.Point{X: m.Stability, Y: m.Efficiency, Title: title, Label: label, Hollow: !m.Ours})
 	}
 	return chart.Scatter(points, chart.ShareAxis("stability"), chart.ShareAxis("efficiency"), false)
 }
