@@ -86,7 +86,7 @@ func TestFigures(t *testing.T) {
 	if got := (Confusion{TrueNegatives: 1}).figures(); got.Precision != nil || got.Recall != nil || got.F1 != nil {
 		t.Errorf("figures without a denominator: %+v", got)
 	}
-	if got, want := *spreadOf([]float64{4, 1, 3, 2}), (Spread{1, 1.75, 2.5, 3.25, 4}); got != want {
+	if got, want := *spreadOf([]float64{4, 1, 3, 2}), (Spread{1, 1.75, 2.5, 3.25, 4, 2.5}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -21,7 +21,7 @@ func (r *Result) WriteHTML(w io.Writer) error {
 	}
 	for _, s := range r.Overall.Warnings {
 		page.Methods = append(page.Methods, pages.BacktestMethod{Name: s.Method, Ours: s.Method == ours,
-			Efficiency: cmp.Or(s.Efficiency, &Spread{}).Median, Stability: cmp.Or(s.Stability, &Spread{}).Median,
+			Efficiency: cmp.Or(s.Efficiency, &Spread{}).Median, Stability: cmp.Or(s.Stability, &Spread{}).Mean,
 			Caught: s.TruePositives, Missed: s.FalseNegatives,
 			FalseAlarms: s.FalsePositives, Healthy: s.FalsePositives + s.TrueNegatives})
 	}

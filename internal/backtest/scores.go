@@ -64,13 +64,14 @@ type Confusion struct {
 	TrueNegatives  int `json:"true_negatives"`
 }
 
-// Spread is a five-number summary.
+// Spread is a five-number summary, with the mean.
 type Spread struct {
 	Min    float64 `json:"min"`
 	Q1     float64 `json:"q1"`
 	Median float64 `json:"median"`
 	Q3     float64 `json:"q3"`
 	Max    float64 `json:"max"`
+	Mean   float64 `json:"mean"`
 }
 
 func (c *Confusion) add(predicted, failed bool) {
@@ -122,7 +123,7 @@ func spreadOf(values []float64) *Spread {
 		low := values[int(rank)]
 		return low + rest*(values[min(int(rank)+1, len(values)-1)]-low)
 	}
-	return &Spread{at(0), at(0.25), at(0.5), at(0.75), at(1)}
+	return &Spread{at(0), at(0.25), at(0.5), at(0.75), at(1), stat.Mean(values, nil)}
 }
 
 func summarise(name string, trials []*trial, cost float64) Application {
