@@ -176,6 +176,9 @@ func (s *Service) save(ctx context.Context, f *family, report *diagnosis.Report,
 		return err
 	}
 	f.savedAt = row.AnalysedAt
+	if len(changed)+len(gone) > 0 {
+		s.hostsChanged.Store(true)
+	}
 	s.wakeOutlets(len(news.alerts) + len(news.events))
 	return nil
 }

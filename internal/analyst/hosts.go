@@ -34,10 +34,15 @@ var verdicts = []rootcause.Verdict{rootcause.Exclude, rootcause.Suspect, rootcau
 // hostJudge returns the chore that judges accused hosts every time, and the others as often as their cost allows.
 func (s *Service) hostJudge() func(context.Context) error {
 	const longestRest = time.Minute
+	const idleInterval = 5 * time.Second // for what a prune, a dead server or time has left to do
 	var routineDue time.Time
 	return func(ctx context.Context) error {
 		began := time.Now()
+		if !s.hostsChanged.Load() && began.Sub(routineDue) < idleInterval {
+			return nil
+		}
 		all := began.After(routineDue)
+		s.hostsChanged.Store(!all)
 		err := s.judgeHosts(ctx, began, all)
 		if all {
 			routineDue = began.Add(min(routineShare*time.Since(began), longestRest))

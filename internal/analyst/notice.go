@@ -8,7 +8,7 @@ import (
 )
 
 // pollInterval is how soon the writes of other processes are noticed. A poll is one probe of an index.
-const pollInterval = 100 * time.Millisecond
+const pollInterval = 150 * time.Millisecond
 
 // noticed is how far the archive's changes have been put on the schedule.
 type noticed struct {

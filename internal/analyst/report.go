@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// A report this young is given at once. A busy run always has events waiting.
+	freshFor = 500 * time.Millisecond
 	// A caller waits this long for events that have arrived to be analysed, and then gets the report before them,
 	// which says when it was made.
 	patience = 250 * time.Millisecond
@@ -30,9 +32,12 @@ func (s *Service) Report(ctx context.Context, id string) (*Report, error) {
 		return nil, err
 	}
 	done := s.schedule.hurry(root)
-	await(ctx, done, patience)
 	report, err := s.storedReport(ctx, root)
-	if err == ErrNotFound && done != nil {
+	switch {
+	case done == nil:
+	case err == nil && time.Since(report.AnalysedAt) > freshFor && await(ctx, done, patience):
+		report, err = s.storedReport(ctx, root)
+	case err == ErrNotFound:
 		if !await(ctx, done, firstPatience) {
 			return nil, fmt.Errorf("workflow %s is still being analysed", root)
 		}
@@ -47,11 +52,8 @@ func (s *Service) Report(ctx context.Context, id string) (*Report, error) {
 	return report, err
 }
 
-// await reports whether done, which may be nil, is closed in time.
+// await reports whether done is closed in time.
 func await(ctx context.Context, done <-chan struct{}, limit time.Duration) bool {
-	if done == nil {
-		return true
-	}
 	select {
 	case <-done:
 		return true

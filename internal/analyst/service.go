@@ -18,6 +18,7 @@ import (
 	"stampede/internal/cli"
 	"stampede/internal/database"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -51,8 +52,9 @@ type Service struct {
 	noticed  noticed
 	failures sync.Map // of failure, by root
 
-	judging sync.Mutex // hosts
-	stored  signal
+	judging      sync.Mutex  // hosts
+	hostsChanged atomic.Bool // by this server, since it last judged them all
+	stored       signal
 }
 
 // Open opens the archive at a URL, creating it if need be. Nothing is analysed until Run or CatchUp is called.
