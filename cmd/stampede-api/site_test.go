@@ -34,7 +34,8 @@ type site struct {
 }
 
 func newSite(t testing.TB) *site {
-	s := &site{t: t, bin: t.TempDir(), state: t.TempDir(), archive: testservices.Database(t), exchange: testservices.Exchange(t)}
+	s := &site{t: t, bin: t.TempDir(), state: t.TempDir(),
+		archive: testservices.Database(t), exchange: testservices.Exchange(t)}
 	s.onAlert, s.delivered = mailbox(t)
 	if output, err := exec.Command("go", "build", "-o", s.bin, "../monitord", "../stampede").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -159,7 +160,8 @@ func contents(t testing.TB, url string) map[string][]string {
 			return nil
 		}))
 	}
-	for _, table := range []string{"workflow", "workflowstate", "job", "job_edge", "job_instance", "jobstate", "invocation", "host"} {
+	for _, table := range []string{"workflow", "workflowstate", "job", "job_edge", "job_instance",
+		"jobstate", "invocation", "host"} {
 		var rows int64
 		check(t, db.Read(t.Context()).Table(table).Count(&rows).Error)
 		all[table] = []string{fmt.Sprint(rows)}
@@ -189,7 +191,8 @@ func (s *site) wantEachChangeToldOnce(server *server) {
 	}
 	// The one delivery that is under way when its server or the database dies cannot be known to have arrived.
 	const strikesOnDelivery = 3
-	if s.t.Logf("%d alerts, %d delivered twice", len(list.Alerts), repeats); len(list.Alerts) == 0 || repeats > strikesOnDelivery {
+	s.t.Logf("%d alerts, %d delivered twice", len(list.Alerts), repeats)
+	if len(list.Alerts) == 0 || repeats > strikesOnDelivery {
 		s.t.Fail()
 	}
 }

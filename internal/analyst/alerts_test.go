@@ -99,7 +99,8 @@ func TestASilentRunStallsAndRecovers(t *testing.T) {
 	}
 	check(t, s.Store(t.Context(), all[cut:].endingAt(time.Now())))
 	check(t, s.Await(t.Context()))
-	if got := alertsOf(t, s, AlertQuery{Workflow: all.id()}); !slices.Equal(got, []string{"healthy>stalled", "stalled>healthy"}) {
+	want := []string{"healthy>stalled", "stalled>healthy"}
+	if got := alertsOf(t, s, AlertQuery{Workflow: all.id()}); !slices.Equal(got, want) {
 		t.Errorf("the alerts are %q", got)
 	}
 }

@@ -44,7 +44,8 @@ func (s *Service) notice(ctx context.Context) error {
 // resume takes up the stored analyses that this release and model made, and returns their revisions.
 func (s *Service) resume(ctx context.Context) (map[string]archive.Revision, error) {
 	var rows []analysisRow
-	err := s.db.Read(ctx).Select("root_id", "revision", "status", "suspected", "due_at").Find(&rows, "analyser = ?", s.analyser).Error
+	err := s.db.Read(ctx).Select("root_id", "revision", "status", "suspected", "due_at").
+		Find(&rows, "analyser = ?", s.analyser).Error
 	current := make(map[string]archive.Revision, len(rows))
 	for _, row := range rows {
 		current[row.RootID] = row.Revision

@@ -22,8 +22,8 @@ import (
 	"time"
 )
 
-// DefaultCacheSize is the jobs and attempts that stay folded in memory: a few hundred megabytes.
-const DefaultCacheSize = 500_000
+// DefaultCacheSize is the jobs and attempts that stay folded in memory. Each takes a little under 1 kB.
+const DefaultCacheSize = 300_000
 
 // Options configure a Service. The zero value is ready to use.
 type Options struct {

@@ -112,7 +112,8 @@ func TestAPrunedRunGoesAndCanComeBack(t *testing.T) {
 	}
 	half := events[:len(events)/2]
 	feed(t, s, half, 1)
-	if got, want := must(must(s.Report(t.Context(), half.id())).Decode()).Jobs, half.analysed().Report(time.Now()).Jobs; got != want {
+	want := half.analysed().Report(time.Now()).Jobs
+	if got := must(must(s.Report(t.Context(), half.id())).Decode()).Jobs; got != want {
 		t.Errorf("the jobs are %+v, want %+v", got, want)
 	}
 }
