@@ -6,6 +6,7 @@ Prints a table, and keeps each run with the watcher's output (OUT/runs/NAME/watc
 """
 import argparse
 import collections
+import concurrent.futures
 import re
 import shutil
 import statistics
@@ -32,8 +33,15 @@ class WatchedRun(Run):
     def execute(self) -> None:
         start = time.time()
         self.submit()
-        self.said = self.pool.run("timeout", self.args.timeout, self.args.work / "stampede", "watch",
-                                  *WAYS[self.way], self.dir, check=False)
+        with concurrent.futures.ThreadPoolExecutor(1) as executor:
+            watcher = executor.submit(self.pool.run, "timeout", self.args.timeout, self.args.work / "stampede", "watch",
+                                      *WAYS[self.way], self.dir, check=False)
+            while self.fault and not self.fault["active"] and not watcher.done():  # a burst begins in mid-run
+                time.sleep(0.5)
+                if len(read_ledger(self.ledger)) >= (self.trigger or 0):
+                    self.fault["active"], self.onset = True, time.time()
+                    self.save_plan()
+            self.said = watcher.result()
         (self.dir / "watch.txt").write_text(self.said)
         exits = re.findall(r"EXITING WITH STATUS (\d+)", self.text(".dagman.out"))
         if len(exits) < self.text(".dagman.out").count("STARTING UP"):
