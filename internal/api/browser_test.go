@@ -75,7 +75,8 @@ func (b tab) follow(selector string) {
 
 func (b tab) eval(expression string) string {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("Promise.resolve("+expression+").then(String)", chromedp.EvalAwaitPromise))
+	asText := "Promise.resolve(" + expression + ").then(String)"
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](asText, chromedp.EvalAwaitPromise))
 	check(b.t, err)
 	return value
 }

@@ -169,7 +169,7 @@ func TestErrorsAreProblems(t *testing.T) {
 		var p huma.ErrorModel
 		if json.Unmarshal([]byte(a.body), &p); a.StatusCode != status || p.Status != status || p.Detail == "" ||
 			a.Header.Get("Content-Type") != "application/problem+json" {
-			t.Errorf("%s %s: %s %s %s, want a problem with status %d", method, path, a.Status, a.Header.Get("Content-Type"), a.body, status)
+			t.Errorf("%s %s: %s %s, want problem+json with status %d", method, path, a.Status, a.body, status)
 		}
 	}
 	for status, paths := range map[int][]string{

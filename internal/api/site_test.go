@@ -28,7 +28,8 @@ type site struct {
 func start(t testing.TB, options api.Options) *site {
 	t.Helper()
 	logger := slog.New(slog.NewTextHandler(t.Output(), nil))
-	service, err := analyst.Open(t.Context(), "sqlite:///"+filepath.Join(t.TempDir(), "archive.db"), analyst.Options{Logger: logger})
+	archive := "sqlite:///" + filepath.Join(t.TempDir(), "archive.db")
+	service, err := analyst.Open(t.Context(), archive, analyst.Options{Logger: logger})
 	check(t, err)
 	options.Listen = "127.0.0.1:0"
 	server, err := api.Listen(options)

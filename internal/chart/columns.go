@@ -116,7 +116,9 @@ func Durations(all [tally.DurationBins]tally.Count) template.HTML {
 	c.columns(bins, func(bin int) string {
 		return phrase.Duration(tally.BinStart(bin)) + " to " + phrase.Duration(tally.BinStart(bin+1))
 	})
-	for _, d := range []time.Duration{time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, 2 * time.Hour, 24 * time.Hour} {
+	for _, d := range []time.Duration{
+		time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, 2 * time.Hour, 24 * time.Hour,
+	} {
 		if x := percent(tally.BinOf(d) / float64(len(bins))); x <= 1 {
 			c.tick(x, chartHeight-4, phrase.Duration(d))
 		}

@@ -120,6 +120,9 @@ func (t Tree) outline(class string, width float64) template.HTML {
 		body.label(l, x, y, false)
 		stem := y + l.height() + 2
 		if beside {
+			if n != t.Root {
+				body.line("rule", x, y-gutter/2, width, y-gutter/2) // leads the eye across
+			}
 			y = max(stem, t.node(&body, n, width-nodeWidth-2, y+2, nodeWidth)) + gutter
 		} else {
 			stem = t.node(&body, n, x, stem+2, min(room, nodeWidth))
