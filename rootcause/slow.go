@@ -3,6 +3,7 @@ package rootcause
 import (
 	"fmt"
 	"math"
+	"slices"
 	"stampede/internal/words"
 	"time"
 )
@@ -77,16 +78,23 @@ func judgeSpeeds(paces []pace) map[int32]speed {
 			speeds[int32(host)], slowdowns = speed{slowdown: slowdown}, append(slowdowns, slowdown)
 		}
 	}
-	pool := median(slowdowns)
+	if len(slowdowns) == 0 {
+		return speeds
+	}
+	slices.Sort(slowdowns)
+	pool := slowdowns[len(slowdowns)/4] // a sound host, even if many are slow
 	bar := slowRatio * max(pool, 1)
-	var whole tally
-	for _, p := range paces {
-		whole = whole.plus(p.over(bar))
+	var sound tally
+	for host, s := range speeds {
+		if s.slowdown <= bar {
+			sound = sound.plus(paces[host].over(bar))
+		}
 	}
 	for host, s := range speeds {
 		own := paces[host].over(bar)
-		if own.events >= fewestNodes && s.slowdown > bar && logTail([]contrast{{own, whole}})+logOf(len(speeds)) <= math.Log(suspectLevel) {
-			s.evidence = fmt.Sprintf("Its %s took %.1f times the usual run time, against %.1f on a typical host of this run.",
+		if own.events >= fewestNodes && s.slowdown > bar &&
+			logTail([]contrast{{own, own.plus(sound)}})+logOf(len(speeds)) <= math.Log(suspectLevel) {
+			s.evidence = fmt.Sprintf("Its %s took %.1f times the usual run time, against %.1f on this run's sound hosts.",
 				words.Count(own.n, "successful job"), s.slowdown, pool)
 			speeds[host] = s
 		}
