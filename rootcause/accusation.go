@@ -101,6 +101,10 @@ func (b *bench) findScope(a *accusation, c *charge) {
 		byName[name] = byName[name].plus(tally{1, count(s.through(anyFailure))})
 		charged[name] = charged[name] || s.through(c.lens) && c.isTroubled(s.stratum)
 	}
+	inNames := 0
+	for name, own := range byName {
+		inNames += own.events * count(charged[name] && own.rate() > most)
+	}
 	var named, before, after tally
 	for _, number := range ended {
 		name, isFailure := nameOf(number), b.sightings[number].through(anyFailure)
@@ -111,7 +115,7 @@ func (b *bench) findScope(a *accusation, c *charge) {
 			if !slices.Contains(a.names, name) {
 				a.names = append(a.names, name)
 			}
-		case named.n == 0:
+		case named.events <= inNames/4: // programs overlap, so the trouble may not have begun
 			before.add(isFailure)
 		default:
 			after.add(isFailure)

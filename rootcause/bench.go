@@ -148,7 +148,7 @@ func (b *bench) collect() {
 				s.repeat, failedBefore[pair] = failedBefore[pair], true
 			}
 		case running, cutShort:
-			s.young = b.lifetime(t) < habit.failureLife*3/2+clockSlack/2
+			s.young = !b.outlasts(t, habit.failureLife)
 			if s.young && b.lifetime(t) < hostLives[s.host]+clockSlack {
 				continue
 			}

@@ -71,7 +71,7 @@ type Host struct {
 	Attempts int     `json:"attempts"`
 	Failures int     `json:"failures"`
 	Verdict  Verdict `json:"verdict"`
-	Slowdown float64 `json:"slowdown" doc:"Its jobs' run times over the usual ones, as a weighted geometric mean; 0 if unknown"`
+	Slowdown float64 `json:"slowdown" doc:"Its jobs' run times over the usual ones; 0 if unknown"`
 	Evidence string  `json:"evidence" doc:"Why the verdict is not ok"`
 }
 

@@ -49,7 +49,8 @@ func (l *lostWork) report() *LostWork {
 	return &LostWork{Interruptions: l.interruptions, CoreHours: l.coreHours, MeanSecondsBetween: between,
 		CheckpointCost: checkpointCost, CheckpointEvery: every,
 		Summary: fmt.Sprintf("%s, one for every %s of running, threw away %.2f core-hours; if a checkpoint takes %d s, "+
-			"write one every %s.", words.Count(l.interruptions, "interruption"), span(between), l.coreHours, checkpointCost, span(every))}
+			"write one every %s.", words.Count(l.interruptions, "interruption"), span(between),
+			l.coreHours, checkpointCost, span(every))}
 }
 
 // checkpointInterval is Young's interval, the root of 2 x cost x time between interruptions, with Daly's correction.

@@ -16,7 +16,7 @@ type pattern struct {
 
 	inside, outside                        tally
 	endedInside, endedOutside, endedOthers tally   // without the running trials, for people to read
-	merit                                  float64 // the log likelihood that it gains, less the log of the number of such patterns
+	merit                                  float64 // its gain in log likelihood, less the log of the candidates
 }
 
 func (p *pattern) covers(number int32, t *trial) bool {

@@ -52,14 +52,14 @@ func (b *bench) recordOf(c *charge) record {
 	return r
 }
 
-// span returns the first and last of the events. On a host that has worked, the outer ones may be stray failures from
-// before or after an outage, so they are left out.
-func (r record) span() (first, last int32) {
+// core returns the events without the outer ones, if the host has worked: those may be stray failures from before or
+// after an outage.
+func (r record) core() []int32 {
 	stray := 0
 	if !r.neverWorked {
 		stray = len(r.events) / 4
 	}
-	return r.events[stray], r.events[len(r.events)-1-stray]
+	return r.events[stray : len(r.events)-stray]
 }
 
 // rule judges a charge against the two levels. The exact test takes no account of time, so here the charge must also
@@ -73,7 +73,7 @@ func (b *bench) rule(c *charge, toExclude, toSuspect float64, alone bool) ruling
 		return ruling{verdict: OK}
 	}
 	logChance := max(c.logP, logChernoff(c.events, b.rateAround(own.events, c.lens))) + c.tries
-	meanwhile := b.meanwhile(own.span())
+	meanwhile := b.meanwhile(own.core())
 	witnesses := meanwhile.n - meanwhile.events
 	if logChance > math.Log(toSuspect) || c.failures.rate() < leastRatio*b.rateAround(own.events, anyFailure) ||
 		witnesses == 0 && !own.neverWorked {
@@ -110,15 +110,35 @@ func (b *bench) diesAtOnce(sample []int32) bool {
 	})
 }
 
-// meanwhile tallies the failures among the jobs that started elsewhere between two sightings: the latest few hundred.
-func (b *bench) meanwhile(first, last int32) (others tally) {
+// meanwhile tallies the failures among the jobs that started elsewhere amid some events: the latest few hundred.
+func (b *bench) meanwhile(events []int32) (others tally) {
 	const enough = 500
-	for number := last; number > first && others.n < enough; number-- {
-		if s := &b.sightings[number]; !b.aside[s.host] && !s.young && !s.repeat {
+	isWitness := b.witnessesOf(events)
+	for number := events[len(events)-1]; number > events[0] && others.n < enough; number-- {
+		if s := &b.sightings[number]; isWitness(s) {
 			others.add(s.through(anyFailure))
 		}
 	}
 	return others
+}
+
+// witnessesOf returns a test of whether a sighting can be set against some events. One that is still running can, as
+// a pass, once it has outlasted nine in ten of them.
+func (b *bench) witnessesOf(events []int32) func(*sighting) bool {
+	lives := make([]int64, len(events))
+	for i, number := range events {
+		lives[i] = b.lifetime(&b.trials[b.sightings[number].trial])
+	}
+	slices.Sort(lives)
+	long := lives[len(lives)*9/10]
+	return func(s *sighting) bool {
+		return !b.aside[s.host] && !s.repeat && (!s.young || b.outlasts(&b.trials[s.trial], long))
+	}
+}
+
+// outlasts reports whether a trial has run half as long again as a failure that lasted so many milliseconds.
+func (b *bench) outlasts(t *trial, failure int64) bool {
+	return b.lifetime(t) >= failure*3/2+clockSlack/2
 }
 
 const (
@@ -131,21 +151,23 @@ const (
 // same program, whichever is higher.
 func (b *bench) rateAround(events []int32, l lens) float64 {
 	var all, alike tally
+	isWitness := b.witnessesOf(events)
 	for i := 0; i < len(events); i += 1 + len(events)/mostProbes {
 		stratum := b.byStratum[b.sightings[events[i]].stratum]
 		place, _ := slices.BinarySearch(stratum, events[i])
-		all = all.plus(b.around(int(events[i]), len(b.sightings), func(i int) int32 { return int32(i) }, l))
-		alike = alike.plus(b.around(place, len(stratum), func(i int) int32 { return stratum[i] }, l))
+		all = all.plus(b.around(int(events[i]), len(b.sightings), func(i int) int32 { return int32(i) }, isWitness, l))
+		alike = alike.plus(b.around(place, len(stratum), func(i int) int32 { return stratum[i] }, isWitness, l))
 	}
 	return max(all.rate(), alike.rate())
 }
 
 // around tallies the neighbours of a place in a list of sightings.
-func (b *bench) around(place, length int, at func(int) int32, l lens) (sum tally) {
+func (b *bench) around(place, length int, at func(int) int32, isWitness func(*sighting) bool, l lens) (sum tally) {
 	for _, direction := range []int{-1, 1} {
 		var side tally
-		for i := place + direction; i >= 0 && i < length && side.n < neighbours && (i-place)*direction <= farthest; i += direction {
-			if s := &b.sightings[at(i)]; !b.aside[s.host] && !s.young && !s.repeat {
+		low, high := max(place-farthest, 0), min(place+farthest, length-1)
+		for i := place + direction; low <= i && i <= high && side.n < neighbours; i += direction {
+			if s := &b.sightings[at(i)]; isWitness(s) {
 				side.add(s.through(l))
 			}
 		}

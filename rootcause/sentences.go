@@ -42,9 +42,11 @@ func (s *survey) describeHosts(key causeKey, a *account) string {
 	}
 	hosts := commonest(a.hosts)
 	where := some(hosts, len(a.hosts))
-	if domain := domainOf(hosts[0]); key.kind == KindHost && key.label != "" {
+	domain := domainOf(hosts[0])
+	isOutside := func(host string) bool { return domainOf(host) != domain }
+	if key.kind == KindHost && key.label != "" {
 		where = fmt.Sprintf("%s of %s", words.Count(len(a.hosts), "host"), key.label)
-	} else if len(hosts) >= fewestDomainHosts && !slices.ContainsFunc(hosts, func(h string) bool { return domainOf(h) != domain }) {
+	} else if len(hosts) >= fewestDomainHosts && !slices.ContainsFunc(hosts, isOutside) {
 		where = fmt.Sprintf("%s of %s", words.Count(len(a.hosts), "host"), domain)
 	}
 	summary := fmt.Sprintf("%d of %d attempts failed on %s, against %d of %d of the same kind elsewhere",
@@ -101,8 +103,9 @@ func (s *survey) describePattern(p *pattern, a *account) string {
 // holdMeanings put the commonest of HTCondor's hold codes into words. The example has the reason in full.
 var holdMeanings = map[int]string{
 	3: "under a rule in the submit file", heldCannotStart: "because the program could not be started",
-	heldOutputMissing: "because an output file could not be sent back", heldTransfer: "because a file could not be transferred",
-	21: "under a rule of the execute host, such as its memory limit", 26: "under a rule of the pool",
+	heldOutputMissing: "because an output file could not be sent back",
+	heldTransfer:      "because a file could not be transferred",
+	21:                "under a rule of the execute host, such as its memory limit", 26: "under a rule of the pool",
 	34: "for using more memory or disk than was requested",
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 // signalNames are Linux's, whatever machine reads the logs.
-var signalNames = map[int]string{1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE",
-	9: "SIGKILL", 11: "SIGSEGV", 13: "SIGPIPE", 14: "SIGALRM", 15: "SIGTERM", 24: "SIGXCPU", 25: "SIGXFSZ"}
+var signalNames = map[int]string{1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS",
+	8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 13: "SIGPIPE", 14: "SIGALRM", 15: "SIGTERM", 24: "SIGXCPU", 25: "SIGXFSZ"}
 
 // Status says how an attempt that did not succeed ended, such as "exit 127", "signal 11 (SIGSEGV)" or "held (code 34)".
 func Status(a *workflow.Attempt) string {
@@ -122,7 +122,7 @@ func mask(line, jobName string) string {
 		switch {
 		case word == jobName:
 			return "<job>"
-		case strings.HasPrefix(word, "/") || strings.Count(word, "/") > 1 || strings.Contains(word, "/") && strings.Contains(word, "."):
+		case isPath(word):
 			return "<path>"
 		case strings.Contains(word, "@"):
 			return "<host>"
@@ -133,6 +133,12 @@ func mask(line, jobName string) string {
 		}
 		return number.ReplaceAllString(word, "#")
 	}))
+}
+
+// isPath tells a path from words such as "Input/output".
+func isPath(word string) bool {
+	slashes := strings.Count(word, "/")
+	return slashes > 1 || slashes == 1 && (word[0] == '/' || strings.Contains(word, "."))
 }
 
 const (
@@ -162,8 +168,9 @@ func (b *signatureBook) add(f *failure, wasted time.Duration) {
 	}
 	i := int(b.number(key))
 	if i == len(b.entries) {
-		b.entries = append(b.entries, &signatureEntry{Signature{Status: key.status, Pattern: key.pattern, First: f.at, Example: example},
-			map[string]int{}, map[string]bool{}, f.hold == nil && f.attempt.ErrorShared})
+		b.entries = append(b.entries, &signatureEntry{
+			Signature: Signature{Status: key.status, Pattern: key.pattern, First: f.at, Example: example},
+			names:     map[string]int{}, hosts: map[string]bool{}, shared: f.hold == nil && f.attempt.ErrorShared})
 	}
 	entry := b.entries[i]
 	entry.Failures, entry.Last = entry.Failures+1, f.at

@@ -63,7 +63,11 @@ func (s *score) add(t *testing.T, c simulate.Config, want rootcause.Kind, looks 
 	s.runs++
 	s.innocentRuns += one(wronged)
 	s.suspectedRuns += one(suspected)
-	s.rightCause += one(len(findings.Causes) > 0 && findings.Causes[0].Kind == want)
+	if len(findings.Causes) == 0 || findings.Causes[0].Kind == want {
+		s.rightCause += one(len(findings.Causes) > 0)
+	} else {
+		t.Logf("seed %d: the first cause is %s: %s", c.Seed, findings.Causes[0].Kind, findings.Causes[0].Summary)
+	}
 	for _, host := range findings.Hosts {
 		if truth.BadHosts[host.Name] >= enoughHits {
 			s.countBad(host)

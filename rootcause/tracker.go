@@ -97,7 +97,8 @@ func (t *Tracker) catchUp() {
 // attempts goes on, its verdicts and their sentences may lag by a tenth of it; a host that begins to fail ends the lag.
 func (t *Tracker) Findings() Findings {
 	t.catchUp()
-	return Findings{Causes: t.causes(), Hosts: t.hostRecords(), Signatures: t.signatures.commonest(), LostWork: t.lost.report()}
+	return Findings{Causes: t.causes(), Hosts: t.hostRecords(),
+		Signatures: t.signatures.commonest(), LostWork: t.lost.report()}
 }
 
 // CauseOf returns the kind of cause that explains an attempt's failure or hold. It is empty for any other attempt,

@@ -80,7 +80,8 @@ type simulation struct {
 // Run plays a run, passing each event to emit, and returns its truth.
 func Run(c Config, emit func(*netlogger.Event)) Truth {
 	s := &simulation{Config: c, random: rand.New(rand.NewPCG(c.Seed, 0)), emit: emit, pool: make([]*host, c.Hosts),
-		now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), truth: Truth{BadHosts: map[string]int{}, Program: programName(faultyProgram)}}
+		now:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		truth: Truth{BadHosts: map[string]int{}, Program: programName(faultyProgram)}}
 	s.plan()
 	for place := range c.Hosts {
 		arrives := s.now.Add(s.upTo(2 * time.Minute))
@@ -123,8 +124,9 @@ func (s *simulation) upTo(limit time.Duration) time.Duration {
 
 func (s *simulation) log(name string, at time.Time, fields ...string) {
 	s.lines++
-	e := &netlogger.Event{Name: name, Time: at.Truncate(time.Second), Logged: s.now.Truncate(time.Second), Workflow: workflowID,
-		Root: workflowID, Position: netlogger.Position{Offset: s.lines, Index: 1}, Attrs: make([]netlogger.Attr, len(fields)/2)}
+	e := &netlogger.Event{Name: name, Time: at.Truncate(time.Second), Logged: s.now.Truncate(time.Second),
+		Workflow: workflowID, Root: workflowID, Position: netlogger.Position{Offset: s.lines, Index: 1},
+		Attrs: make([]netlogger.Attr, len(fields)/2)}
 	for i := range e.Attrs {
 		e.Attrs[i] = netlogger.Attr{Key: fields[2*i], Value: fields[2*i+1]}
 	}
