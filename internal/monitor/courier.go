@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"stampede/archive"
 	"stampede/ingest/netlogger"
 	"sync"
@@ -34,13 +36,15 @@ type courier struct {
 	changed sync.Cond
 	queue   [][]netlogger.Event
 	queued  int
+	unsaved map[string]netlogger.Position // by workflow: its last event that is queued or being delivered
 	closed  bool
 	err     error
 	done    chan struct{}
 }
 
 func startCourier(ctx context.Context, dest Destination, options Options, patience func(bool) time.Duration) *courier {
-	c := &courier{dest: dest, options: options, patience: patience, done: make(chan struct{})}
+	c := &courier{dest: dest, options: options, patience: patience, done: make(chan struct{}),
+		unsaved: map[string]netlogger.Position{}}
 	c.changed.L = &c.mu
 	go c.run(ctx)
 	return c
@@ -55,6 +59,7 @@ func (c *courier) send(batch []netlogger.Event) error {
 	}
 	if c.err == nil && len(batch) > 0 {
 		c.queue, c.queued = append(c.queue, batch), c.queued+len(batch)
+		maps.Insert(c.unsaved, stretchEnds(batch))
 		c.changed.Broadcast()
 	}
 	return c.err
@@ -76,6 +81,29 @@ func (c *courier) run(ctx context.Context) {
 		if err := c.deliver(ctx, batch); err != nil {
 			c.giveUp(err)
 			return
+		}
+		c.saved(batch)
+	}
+}
+
+func (c *courier) saved(batch []netlogger.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for workflow, position := range stretchEnds(batch) {
+		if c.unsaved[workflow] == position {
+			delete(c.unsaved, workflow)
+		}
+	}
+}
+
+// stretchEnds yields the last position of each stretch of one workflow's events.
+func stretchEnds(batch []netlogger.Event) iter.Seq2[string, netlogger.Position] {
+	return func(yield func(string, netlogger.Position) bool) {
+		for i := range batch {
+			e := &batch[i]
+			if (i == len(batch)-1 || batch[i+1].Workflow != e.Workflow) && !yield(e.Workflow, e.Position) {
+				return
+			}
 		}
 	}
 }
@@ -129,13 +157,19 @@ func (c *courier) deliver(ctx context.Context, batch []netlogger.Event) error {
 	return err
 }
 
+// position counts what is still on its way, or a run that is opened again behind a slow destination would be sent twice.
 func (c *courier) position(ctx context.Context, workflow string) (position netlogger.Position, err error) {
+	c.mu.Lock()
+	unsaved := c.unsaved[workflow]
+	c.mu.Unlock()
 	err = c.persist(ctx, func() (err error) {
 		position, err = c.dest.Position(ctx, workflow)
 		return err
 	})
 	if err != nil {
 		c.giveUp(err)
+	} else if unsaved.Compare(position) > 0 {
+		position = unsaved
 	}
 	return position, err
 }

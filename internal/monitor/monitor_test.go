@@ -163,3 +163,21 @@ func TestFollowingATreeSurvivesRescuesReplacementsAndDeletions(t *testing.T) {
 	dest.await(events.Plan, 4)
 	dest.await(events.WorkflowEnd, 3)
 }
+
+func TestARunOpenedAgainIsNotSentTwiceWhileItsEventsWait(t *testing.T) {
+	dest := newMemory(t)
+	c := &courier{dest: dest, done: make(chan struct{}), unsaved: map[string]netlogger.Position{}} // not delivering yet
+	c.changed.L = &c.mu
+	at := func(workflow string, offset int64) netlogger.Event {
+		return netlogger.Event{Name: events.JobState, Workflow: workflow, Position: netlogger.Position{Offset: offset, Index: 1}}
+	}
+	for _, batch := range [][]netlogger.Event{{at("a", 1), at("b", 1), at("a", 2)}, {at("a", 1), at("b", 1), at("a", 2), at("a", 3)}} {
+		opened := &feed{courier: c, sent: map[string]netlogger.Position{}}
+		must(t, opened.forward(t.Context(), batch))
+	}
+	go c.run(t.Context())
+	must(t, c.close())
+	if got := dest.counts[events.JobState]; got != 4 || len(c.unsaved) != 0 {
+		t.Errorf("got %d events with %v unsaved, want 4 with none", got, c.unsaved)
+	}
+}
