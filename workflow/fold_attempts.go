@@ -127,6 +127,9 @@ func (r *Run) close(attempt *Attempt, outcome Outcome) {
 		attempt.User = r.User
 	}
 	delete(r.open, attempt.ID)
+	if r.foreign != nil { // with two monitors on one run, ours may end an attempt that Pegasus's left unjudged
+		delete(r.foreign.unjudged, attempt.ID)
+	}
 	job := attempt.Job
 	r.change(job, func() {
 		job.troubled = job.troubled || outcome == Failure

@@ -208,7 +208,6 @@ func (r *Run) judgeForeign(attempt *Attempt, outcome Outcome) {
 	stream, job := r.foreign, attempt.Job
 	stream.ended[attempt.ID] = true
 	delete(stream.inPost, attempt.ID)
-	delete(stream.unjudged, attempt.ID)
 	state, retriesLeft := JobWaiting, job.retriesLeft
 	switch {
 	case outcome == Success:

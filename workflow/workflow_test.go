@@ -163,3 +163,16 @@ func TestACursorGivesOneOrderHoweverWorkflowsInterleave(t *testing.T) {
 		}
 	})
 }
+
+func TestTwoMonitorsMayTellOfOneAttempt(t *testing.T) {
+	set := &workflow.Set{}
+	fold(set, parse(t, false, `
+1 w xwf.start
+2 w job_inst.main.end job.id=fit job_inst.id=1 status=0`))
+	run := fold(set, parse(t, true, `
+2 w job_inst.result job.id=fit job_inst.id=1 outcome=succeeded
+3 w xwf.end status=0`))
+	if len(run.Attempts) != 1 || run.Attempts[0].Outcome != workflow.Success || run.Status() != workflow.Succeeded {
+		t.Errorf("got %q, want one attempt and a run that succeeded", summarise(run))
+	}
+}
