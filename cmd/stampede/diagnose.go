@@ -47,7 +47,8 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 	}
 	now, trouble := cmp.Or(c.AsOf, time.Now()), false
 	var found []web.Workflow
-	readErr := c.eachRun(ctx, func(run *workflow.Run) error {
+	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf}
+	readErr := eachRun(ctx, c.Archive, c.Paths, options, func(run *workflow.Run) error {
 		report := diagnosis.New(run, diagnosis.Options{Model: model}).Report(now)
 		trouble = trouble || report.Status != workflow.Succeeded && (report.Status.Ended() || report.Health != diagnosis.Healthy)
 		if c.HTML == "" {
@@ -63,16 +64,6 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 		return cli.ErrTrouble
 	}
 	return err
-}
-
-func (c *diagnoseCommand) eachRun(ctx context.Context, visit func(*workflow.Run) error) error {
-	progress, done := cli.Progress()
-	defer done()
-	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf, Progress: progress}
-	if c.Archive != "" {
-		return source.EachArchived(ctx, c.Archive, c.Paths, options, visit)
-	}
-	return source.Each(ctx, c.Paths, options, visit)
 }
 
 func (c *diagnoseCommand) write(found []web.Workflow) error {
@@ -106,4 +97,15 @@ func savePage(path string, found []web.Workflow) error {
 		return err
 	}
 	return errors.Join(web.WriteReport(file, found...), file.Close())
+}
+
+// eachRun visits the runs that a command's arguments name: IDs in the archive if there is one, else paths.
+func eachRun(ctx context.Context, archive string, args []string, options source.Options, visit func(*workflow.Run) error) error {
+	progress, done := cli.Progress()
+	defer done()
+	options.Progress = progress
+	if archive != "" {
+		return source.EachArchived(ctx, archive, args, options, visit)
+	}
+	return source.Each(ctx, args, options, visit)
 }

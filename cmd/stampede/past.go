@@ -30,11 +30,5 @@ func (p *pastRuns) training() hfw.TrainOptions {
 }
 
 func (p *pastRuns) each(ctx context.Context, visit func(*workflow.Run) error) error {
-	progress, done := cli.Progress()
-	defer done()
-	options := source.Options{Zone: p.TZ.Location, Progress: progress}
-	if p.Archive != "" {
-		return source.EachArchived(ctx, p.Archive, p.Paths, options, visit)
-	}
-	return source.Each(ctx, p.Paths, options, visit)
+	return eachRun(ctx, p.Archive, p.Paths, source.Options{Zone: p.TZ.Location}, visit)
 }
