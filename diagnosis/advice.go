@@ -103,7 +103,7 @@ func (s situation) afterSuccess() Advice {
 func (s situation) whenStalled() Advice {
 	if s.held() > 0 {
 		return Advice{Action: StopAndFix, Commands: []string{s.listHeld, s.release},
-			Summary: "Held jobs wait for you. Mend what their hold reason names, then release them."}
+			Summary: "Held jobs wait for you. Fix what their hold reason names, then release them."}
 	}
 	return Advice{Action: Wait, Commands: []string{s.listQueue},
 		Summary: "Check that DAGMan is still in the queue and that its jobs can match a host. If it is gone, submit " +
@@ -125,7 +125,7 @@ func (s situation) fix() Advice {
 	case s.cause.Kind == rootcause.KindSetup:
 		task = "Fix the DAG file, submit file or PRE script that the cause names"
 	case s.cause.Kind == rootcause.KindHeld:
-		task = "Mend what the hold reason names"
+		task = "Fix what the hold reason names"
 	case s.cause.Kind == rootcause.KindJob && example != nil:
 		task = "Check the input and arguments of the jobs that keep failing, beginning with " + example.Node
 	case len(s.cause.JobNames) > 0:
@@ -195,7 +195,7 @@ func (s situation) wait() Advice {
 		advice.Summary = "Let it run." + s.suspicion()
 	case rootcause.KindHeld:
 		if s.held() > 0 {
-			advice.Summary = "The rest is running. Mend what the hold reason names, then release the held jobs."
+			advice.Summary = "The rest is running. Fix what the hold reason names, then release the held jobs."
 			advice.Commands = []string{s.listHeld, s.release}
 		}
 	}

@@ -55,7 +55,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("no model was written: %w", err)
 	}
 	if len(lessons) == 0 {
-		return errors.New("none of the runs has succeeded or failed yet; a model is learnt from runs that have ended")
+		return errors.New("none of the runs has succeeded or failed yet; a model is learned from runs that have ended")
 	}
 	options := c.training()
 	options.GeneralOnly = c.GeneralOnly

@@ -14,7 +14,7 @@ W.stampede.db, the marker files and the dashboard's rows. It also delivers to $S
 Examples:
 
     pegasus-monitord -N diamond-0.dag.dagman.out         as pegasus-dagman starts it
-    pegasus-monitord --replay diamond-0.dag.dagman.out   write everything afresh from the logs
+    pegasus-monitord --replay diamond-0.dag.dagman.out   write everything again from the logs
 
 Flags:
   -N, --condor-daemon            DAGMan is being started too; wait for it

@@ -48,7 +48,7 @@ func loadState(base, workflowID string) (*state, error) {
 	}
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		s.close()
-		return nil, fmt.Errorf("cannot read %s: %w; remove it to start afresh", s.file(), err)
+		return nil, fmt.Errorf("cannot read %s: %w; remove it to start over", s.file(), err)
 	}
 	return s, nil
 }
