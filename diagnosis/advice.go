@@ -45,12 +45,16 @@ func (a *Analysis) leadingCause(causes []rootcause.Cause) (leading rootcause.Cau
 		case neverPassed && (cause.Kind == rootcause.KindJobName || cause.Kind == rootcause.KindSetup):
 			return cause
 		case leading.Kind == "",
-			// People remove a run because of some other trouble, if it has any.
-			leading.Kind == rootcause.KindUser && cause.Kind != rootcause.KindScattered:
+			// People remove a run because of some other trouble, if it had any by then.
+			leading.Kind == rootcause.KindUser && cause.Kind != rootcause.KindScattered && !beganAfter(cause, leading):
 			leading = cause
 		}
 	}
 	return leading
+}
+
+func beganAfter(c, other rootcause.Cause) bool {
+	return c.First != nil && other.First != nil && c.First.After(*other.First)
 }
 
 // likelyCause is a sentence to add to the forecast's, which cannot tell that hosts or a time are to blame.

@@ -18,13 +18,23 @@ import (
 )
 
 type diagnoseCommand struct {
-	JSON    bool      `xor:"form" help:"Print the report as JSON."`
-	HTML    string    `xor:"form" placeholder:"FILE" help:"Save the report as one self-contained page."`
-	AsOf    time.Time `placeholder:"TIME" help:"Report as things stood at an RFC 3339 time, such as 2025-03-04T06:30:00Z."`
-	TZ      cli.Zone  `name:"tz" placeholder:"ZONE" help:"The submit host's time zone, if it should not be inferred."`
-	Archive string    `placeholder:"URL" help:"Read from an archive. The arguments are then workflow IDs; none means all."`
+	JSON    bool     `xor:"form" help:"Print the report as JSON."`
+	HTML    string   `xor:"form" placeholder:"FILE" help:"Save the report as one self-contained page."`
+	AsOf    moment   `placeholder:"TIME" help:"Report as things stood at an RFC 3339 time, such as 2025-03-04T06:30:00Z."`
+	TZ      cli.Zone `name:"tz" placeholder:"ZONE" help:"The submit host's time zone, if it should not be inferred."`
+	Archive string   `placeholder:"URL" help:"Read from an archive. The arguments are then workflow IDs; none means all."`
 	modelfile.Flag
 	Paths []string `arg:"" optional:"" name:"path" help:"A submit directory or a tree of them, a dagman.out, a job event log, a BP file or a Pegasus .stampede.db."`
+}
+
+// moment is the value of --as-of.
+type moment struct{ at time.Time }
+
+func (m *moment) UnmarshalText(text []byte) error {
+	if m.at.UnmarshalText(text) != nil {
+		return fmt.Errorf("%q is not an RFC 3339 time; give one with its zone, such as 2025-03-04T06:30:00Z", text)
+	}
+	return nil
 }
 
 func (*diagnoseCommand) Help() string {
@@ -45,9 +55,9 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now, trouble := cmp.Or(c.AsOf, time.Now()), false
+	now, trouble := cmp.Or(c.AsOf.at, time.Now()), false
 	var found []web.Workflow
-	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf}
+	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf.at}
 	readErr := eachRun(ctx, c.Archive, c.Paths, options, func(run *workflow.Run) error {
 		report := diagnosis.New(run, diagnosis.Options{Model: model}).Report(now)
 		trouble = trouble || report.Status != workflow.Succeeded && (report.Status.Ended() || report.Health != diagnosis.Healthy)
