@@ -38,6 +38,11 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 		}
 		return o
 	}
+	if failed && n.submit.lost != "" && !r.lostSubmitNoted {
+		r.lostSubmitNoted = true
+		r.warn(n.submit.lost, 0, "This submit file is missing, and perhaps others. It names the job's error file, "+
+			"so what the failed job printed cannot be shown.")
+	}
 	o.stdoutFile, o.stderrFile, o.shared = r.outputFiles(a)
 	isPegasus := r.dump != nil || n.submit.Raw("pegasus_generator") != ""
 	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o) {

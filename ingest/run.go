@@ -24,17 +24,18 @@ type run struct {
 	log     *tail.File
 	bare    *bareLog // set when the log is a job event log
 
-	id, rootID string
-	parent     *run
-	children   []*run
-	childByLog map[string]*run
-	runBy      *attempt            // the parent's, until it has ended
-	refused    bool                // its log could not be read, and the parent has said so
-	dump       braindump.Braindump // nil unless Pegasus planned the run
-	planFields []string            // what Pegasus repeats of the plan in other events
-	planned    bool                // wf.plan has been sent
-	lostUntil  time.Time           // when an earlier log, which this one has replaced, ended; else zero
-	warnings   int
+	id, rootID      string
+	parent          *run
+	children        []*run
+	childByLog      map[string]*run
+	runBy           *attempt            // the parent's, until it has ended
+	refused         bool                // its log could not be read, and the parent has said so
+	dump            braindump.Braindump // nil unless Pegasus planned the run
+	planFields      []string            // what Pegasus repeats of the plan in other events
+	planned         bool                // wf.plan has been sent
+	lostUntil       time.Time           // when an earlier log, which this one has replaced, ended; else zero
+	lostSubmitNoted bool
+	warnings        int
 
 	clock    stamp.Clock
 	now      time.Time // of the current line

@@ -12,6 +12,7 @@ import (
 // submitFile is a node's submit description, with the answers that do not depend on the attempt.
 type submitFile struct {
 	*submit.Description
+	lost         string // its path, if there is no file there
 	site, cores  string
 	onSubmitHost bool // its jobs never go to the pool, so their host is nobody's to exclude
 }
@@ -41,6 +42,9 @@ func (r *run) readSubmitFile(n *node) *submitFile {
 		clear(r.submitFiles)
 	}
 	r.submitFiles[path] = newSubmitFile(text)
+	if runfs.Missing(err) {
+		r.submitFiles[path].lost = path
+	}
 	return r.submitFiles[path]
 }
 
