@@ -43,11 +43,14 @@ func (s *Service) hostJudge() func(context.Context) error {
 		}
 		all := began.After(routineDue)
 		s.hostsChanged.Store(!all)
-		err := s.judgeHosts(ctx, began, all)
+		if err := s.judgeHosts(ctx, began, all); err != nil {
+			s.hostsChanged.Store(true) // or the next call would rest, and that would pass for a recovery
+			return err
+		}
 		if all {
 			routineDue = began.Add(min(routineShare*time.Since(began), longestRest))
 		}
-		return err
+		return nil
 	}
 }
 
