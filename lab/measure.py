@@ -17,7 +17,7 @@ from condor import Pool
 from dagman_run import Run, read_ledger, stamp
 from record import common_options, path, prepare, record_all
 
-WAYS = {"left alone": [], "--exclude-hosts": ["--exclude-hosts"],
+WAYS: dict[str, list[str]] = {"left alone": [], "--exclude-hosts": ["--exclude-hosts"],
         "--exclude-hosts --restart": ["--exclude-hosts", "--restart"]}
 FAULTY = ["black_hole:1", "black_hole:2"]
 HARMLESS = ["healthy", "transient", "burst"]

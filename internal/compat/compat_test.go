@@ -1,0 +1,143 @@
+package compat
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"stampede/archive"
+	"stampede/diagnosis"
+	"stampede/ingest/netlogger"
+	"stampede/internal/modelfile"
+	"stampede/internal/source"
+	"stampede/workflow"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden report, after a change of the analysis")
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eachRelease(t *testing.T, test func(t *testing.T, dir string)) {
+	dirs, _ := filepath.Glob("../../testdata/release-*")
+	if len(dirs) == 0 {
+		t.Fatal("no release in testdata")
+	}
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			scratch := t.TempDir() // opening an archive may migrate it
+			must(t, os.CopyFS(scratch, os.DirFS(dir)))
+			test(t, scratch)
+		})
+	}
+}
+
+// reportOn returns the JSON report on a release's BP file, by that release's model.
+func reportOn(t *testing.T, dir string) []byte {
+	model, err := modelfile.Read(filepath.Join(dir, "model.json"))
+	must(t, err)
+	var reports []*diagnosis.Report
+	must(t, source.Each(t.Context(), []string{filepath.Join(dir, "events.bp")}, source.Options{}, func(run *workflow.Run) error {
+		reports = append(reports, diagnosis.New(run, diagnosis.Options{Model: model}).Report(run.LastEvent))
+		return nil
+	}))
+	text, err := json.MarshalIndent(map[string]any{"workflows": reports}, "", "  ")
+	must(t, err)
+	return append(text, '\n')
+}
+
+func TestAReleasedArchiveHoldsEveryEventOfItsBPFile(t *testing.T) {
+	eachRelease(t, func(t *testing.T, dir string) {
+		lines, err := os.ReadFile(filepath.Join(dir, "events.bp"))
+		must(t, err)
+		want, got, count := map[string][]string{}, map[string][]string{}, 0
+		for reader := netlogger.NewReader(bytes.NewReader(lines)); ; count++ {
+			e, err := reader.Read()
+			if err == io.EOF {
+				break
+			}
+			must(t, err)
+			want[e.Workflow] = append(want[e.Workflow], string(e.AppendBP(nil)))
+		}
+		if count == 0 || count != bytes.Count(lines, []byte("\n")) {
+			t.Fatalf("read %d events", count)
+		}
+
+		store, err := archive.Open(t.Context(), "sqlite:///"+filepath.Join(dir, "archive.db"))
+		must(t, err)
+		defer store.Close()
+		roots, err := store.Changes(t.Context(), 0)
+		must(t, err)
+		for _, root := range roots {
+			_, err := store.Events(t.Context(), root.ID, 0, func(e *netlogger.Event) error {
+				got[e.Workflow] = append(got[e.Workflow], string(e.AppendBP(nil)))
+				return nil
+			})
+			must(t, err)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestReportsKeepEveryReleasedField(t *testing.T) {
+	eachRelease(t, func(t *testing.T, dir string) {
+		released, err := os.ReadFile(filepath.Join(dir, "report.json"))
+		must(t, err)
+		current := fieldTypes(t, reportOn(t, dir))
+		for path, kind := range fieldTypes(t, released) {
+			if current[path] != kind {
+				t.Errorf("%s was a %s, and is now %q", path, kind, current[path])
+			}
+		}
+	})
+}
+
+// fieldTypes maps the path of each value that is not null to its type.
+func fieldTypes(t *testing.T, text []byte) map[string]string {
+	types := map[string]string{}
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		switch value := value.(type) {
+		case nil:
+			return
+		case map[string]any:
+			for key, field := range value {
+				walk(path+"."+key, field)
+			}
+		case []any:
+			for _, item := range value {
+				walk(path+"[]", item)
+			}
+		}
+		types[path] = fmt.Sprintf("%T", value)
+	}
+	var document any
+	must(t, json.Unmarshal(text, &document))
+	walk("", document)
+	return types
+}
+
+func TestTheReportEqualsItsGoldenCopy(t *testing.T) {
+	const golden = "testdata/report.json"
+	got := reportOn(t, "../../testdata/release-1")
+	if *update {
+		must(t, os.WriteFile(golden, got, 0o644))
+	}
+	want, err := os.ReadFile(golden)
+	must(t, err)
+	if diff := cmp.Diff(string(want), string(got)); diff != "" {
+		t.Errorf("if the change is meant, run this test with -update:\n%s", diff)
+	}
+}
