@@ -137,7 +137,7 @@ func (w *watcher) review(ended bool) {
 		} else if failed*before < r.Attempts.Failed*since {
 			verdict = "helped"
 		}
-		w.say("excluding %s %s: %d of %d attempts failed before and %d of %d since, of which %d ran there",
+		w.say("excluding %s %s: %d of %d attempts failed before and %d of %d since, counting %d that were still to end there",
 			strings.Join(r.Hosts, ", "), verdict, r.Attempts.Failed, before, failed, since, w.attemptsOn(r.Hosts)-r.There)
 		return true
 	})
