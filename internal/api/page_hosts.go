@@ -7,7 +7,7 @@ import (
 	"stampede/internal/analyst"
 	"stampede/internal/cli"
 	"stampede/internal/pages"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"stampede/rootcause"
 	"strings"
 )
@@ -77,8 +77,8 @@ func hostParagraph(host analyst.Host) string {
 		heading += " (site " + host.Site + ")"
 	}
 	paragraph := fmt.Sprintf("%s\n- %s of %s failed there, in %s. The last ended at %s.", cli.Plain(heading),
-		phrase.Number(host.Failures), phrase.Count(host.Attempts, "attempt"), phrase.Count(host.Workflows, "workflow"),
-		phrase.Moment(host.LastSeen))
+		words.Number(host.Failures), words.GroupedCount(host.Attempts, "attempt"), words.GroupedCount(host.Workflows, "workflow"),
+		words.ReadableMoment(host.LastSeen))
 	if host.Evidence != "" {
 		paragraph += "\n- Evidence: " + cli.Plain(host.Evidence)
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"stampede/diagnosis"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"stampede/workflow"
 	"strings"
 	"time"
@@ -24,14 +24,14 @@ func FailureBar(failures, attempts int) template.HTML {
 	var c canvas
 	c.begin("bar", 6, fmt.Sprintf("%d of %d failed", failures, attempts))
 	c.rect("track", 0, 0, percent(1), 6)
-	c.rect("failed", 0, 0, visible(phrase.Share(failures, attempts)), 6)
+	c.rect("failed", 0, 0, visible(words.Share(failures, attempts)), 6)
 	return c.end()
 }
 
 // ScoreBar draws a score from 0 to 1.
 func ScoreBar(score float64) template.HTML {
 	var c canvas
-	c.begin("bar", 6, phrase.Percent(score))
+	c.begin("bar", 6, words.Percent(score))
 	c.rect("track", 0, 0, percent(1), 6)
 	c.rect("done", 0, 0, visible(score), 6)
 	return c.end()
@@ -42,8 +42,8 @@ func Progress(jobs workflow.Counts) template.HTML {
 	var c canvas
 	c.begin("bar", 6, fmt.Sprintf("%d of %d jobs succeeded and %d failed", jobs.Succeeded, jobs.Total, jobs.Failed))
 	c.rect("track", 0, 0, percent(1), 6)
-	c.rect("done", 0, 0, visible(phrase.Share(jobs.Succeeded, jobs.Total)), 6)
-	failed := visible(phrase.Share(jobs.Failed, jobs.Total))
+	c.rect("done", 0, 0, visible(words.Share(jobs.Succeeded, jobs.Total)), 6)
+	failed := visible(words.Share(jobs.Failed, jobs.Total))
 	c.rect("failed", 1-failed, 0, failed, 6)
 	return c.end()
 }
@@ -71,7 +71,7 @@ func Strip(run diagnosis.Summary) template.HTML {
 	whole := span{*run.StartedAt, *run.LastEvent}
 	description := "Class over time: never flagged"
 	if run.FlaggedAt != nil {
-		description = "Class over time: flagged after " + phrase.Duration(run.FlaggedAt.Sub(whole.from))
+		description = "Class over time: flagged after " + words.Duration(run.FlaggedAt.Sub(whole.from))
 	}
 	var c canvas
 	c.begin("strip", height, description)
@@ -81,8 +81,8 @@ func Strip(run diagnosis.Summary) template.HTML {
 			to = whole.at(periods[i+1].From)
 		}
 		width := visible(max(float64(to-from), 1e-9))
-		class, words, tall := describePeriod(period)
-		c.draw(`<g><title>%v from %v</title>`, words, phrase.Moment(period.From))
+		class, meaning, tall := describePeriod(period)
+		c.draw(`<g><title>%v from %v</title>`, meaning, words.ReadableMoment(period.From))
 		c.rect(class, min(from, 1-width), height-tall, width, tall)
 		c.WriteString("</g>")
 	}
@@ -92,18 +92,18 @@ func Strip(run diagnosis.Summary) template.HTML {
 	return c.end()
 }
 
-func describePeriod(p diagnosis.Period) (class, words string, height float64) {
-	words = strings.ReplaceAll(string(p.Health), "_", " ")
+func describePeriod(p diagnosis.Period) (class, meaning string, height float64) {
+	meaning = strings.ReplaceAll(string(p.Health), "_", " ")
 	if p.HFW {
-		words += ", in the high-failure class,"
+		meaning += ", in the high-failure class,"
 	}
 	switch {
 	case p.Health == diagnosis.Doomed:
-		return "failed", words, 14
+		return "failed", meaning, 14
 	case p.Health != diagnosis.Healthy:
-		return "risky", words, 10
+		return "risky", meaning, 10
 	case p.HFW:
-		return "done", words, 6
+		return "done", meaning, 6
 	}
-	return "passed", words, 3
+	return "passed", meaning, 3
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
-	"stampede/internal/phrase"
 	"stampede/internal/tally"
+	"stampede/internal/words"
 	"time"
 )
 
@@ -46,7 +46,7 @@ func side(sum, peak int, outcome string) string {
 	if sum == 0 {
 		return "none " + outcome
 	}
-	return fmt.Sprintf("%s %s, peak %s", phrase.Number(sum), outcome, phrase.Number(peak))
+	return fmt.Sprintf("%s %s, peak %s", words.Number(sum), outcome, words.Number(peak))
 }
 
 // tick labels the horizontal axis, and keeps the outermost labels inside the drawing.
@@ -71,14 +71,14 @@ func Timeline(t tally.Timeline, flags []time.Time) template.HTML {
 	var c canvas
 	c.begin("columns", chartHeight, "Failed and successful attempts over time")
 	c.columns(t.Bins, func(bin int) string {
-		return phrase.Duration(t.Width) + " from " + phrase.Moment(t.Start.Add(time.Duration(bin)*t.Width))
+		return words.Duration(t.Width) + " from " + words.ReadableMoment(t.Start.Add(time.Duration(bin)*t.Width))
 	})
 	length := whole.to.Sub(whole.from)
 	for at, step := time.Duration(0), tickStep(length); at <= length; at += step {
-		c.tick(whole.at(t.Start.Add(at)), chartHeight-4, phrase.Duration(at))
+		c.tick(whole.at(t.Start.Add(at)), chartHeight-4, words.Duration(at))
 	}
 	for _, flag := range flags {
-		c.draw(`<g><title>Flagged at %v</title>`, phrase.Moment(flag))
+		c.draw(`<g><title>Flagged at %v</title>`, words.ReadableMoment(flag))
 		c.pennant(whole.at(flag), plotTop-8, plotBottom)
 		c.WriteString("</g>")
 	}
@@ -114,13 +114,13 @@ func Durations(all [tally.DurationBins]tally.Count) template.HTML {
 	var c canvas
 	c.begin("columns", chartHeight, "Durations of failed and successful attempts")
 	c.columns(bins, func(bin int) string {
-		return phrase.Duration(tally.BinStart(bin)) + " to " + phrase.Duration(tally.BinStart(bin+1))
+		return words.Duration(tally.BinStart(bin)) + " to " + words.Duration(tally.BinStart(bin+1))
 	})
 	for _, d := range []time.Duration{
 		time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, 2 * time.Hour, 24 * time.Hour,
 	} {
 		if x := percent(tally.BinOf(d) / float64(len(bins))); x <= 1 {
-			c.tick(x, chartHeight-4, phrase.Duration(d))
+			c.tick(x, chartHeight-4, words.Duration(d))
 		}
 	}
 	return c.end()

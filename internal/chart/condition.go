@@ -2,7 +2,7 @@ package chart
 
 import (
 	"slices"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"stampede/jobtree"
 	"strings"
 	"time"
@@ -55,7 +55,7 @@ func (l label) height() float64 {
 
 // Heading words a condition without its values: "host is one of 12", "queue delay under 5 min".
 func Heading(c *jobtree.Condition) string {
-	seconds := func(s float64) string { return phrase.Duration(time.Duration(s * float64(time.Second))) }
+	seconds := func(s float64) string { return words.Duration(time.Duration(s * float64(time.Second))) }
 	variable := strings.ReplaceAll(c.Variable, "_", " ")
 	switch {
 	case c.Below != nil:
@@ -65,7 +65,7 @@ func Heading(c *jobtree.Condition) string {
 	case len(c.Levels) == 1:
 		return variable + " is"
 	}
-	return variable + " is one of " + phrase.Number(len(c.Levels))
+	return variable + " is one of " + words.Number(len(c.Levels))
 }
 
 // label fits a condition into a width. Excluded hosts come first, so that they are the last to be left out.
@@ -78,11 +78,11 @@ func (t Tree) label(c *jobtree.Condition, width float64) label {
 	for _, level := range c.Levels {
 		switch {
 		case c.Variable == "host" && t.Excluded[level]:
-			excluded = append(excluded, chip{"✕ " + phrase.Clip(level, longest-2), true})
+			excluded = append(excluded, chip{"✕ " + words.Clip(level, longest-2), true})
 		case level == "":
 			others = append(others, chip{text: "unknown"})
 		default:
-			others = append(others, chip{text: phrase.Clip(level, longest)})
+			others = append(others, chip{text: words.Clip(level, longest)})
 		}
 	}
 	l := label{heading: Heading(c)}
@@ -94,11 +94,11 @@ func (t Tree) label(c *jobtree.Condition, width float64) label {
 		case len(l.lines) < mostLines || i == len(c.Levels)-1: // "and 1 more" would take the same room
 			l.lines = append(l.lines, []chip{next})
 		default:
-			l.rest = "and " + phrase.Number(len(c.Levels)-i) + " more"
+			l.rest = "and " + words.Number(len(c.Levels)-i) + " more"
 			if hidden := len(excluded) - i; len(others) == 0 {
 				l.rest += ", all to exclude"
 			} else if hidden > 0 {
-				l.rest += ", " + phrase.Number(hidden) + " to exclude"
+				l.rest += ", " + words.Number(hidden) + " to exclude"
 			}
 			return l
 		}

@@ -5,7 +5,7 @@ import (
 	"html/template"
 	"math"
 	"slices"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"time"
 )
 
@@ -25,13 +25,13 @@ type Axis struct {
 }
 
 // ShareAxis runs from 0 to 100%.
-func ShareAxis(title string) Axis { return Axis{title, 1, 0.25, phrase.Percent} }
+func ShareAxis(title string) Axis { return Axis{title, 1, 0.25, words.Percent} }
 
 // TimeAxis is an axis in seconds that reaches past longest.
 func TimeAxis(title string, longest time.Duration) Axis {
 	step := tickStep(longest)
 	return Axis{title, (longest.Truncate(step) + step).Seconds(), step.Seconds(), func(seconds float64) string {
-		return phrase.Duration(time.Duration(seconds * float64(time.Second)))
+		return words.Duration(time.Duration(seconds * float64(time.Second)))
 	}}
 }
 

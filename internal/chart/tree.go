@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"stampede/jobtree"
 )
 
@@ -159,12 +159,12 @@ func (t Tree) edge(c *canvas, to *jobtree.Node, path string) {
 	if leadsToTrouble(to) {
 		class = "edge failing"
 	}
-	c.draw(`<path class="%v" stroke-width="%v" d="%v"/>`, class, 1.25+3*phrase.Share(to.Attempts, t.Root.Attempts), path)
+	c.draw(`<path class="%v" stroke-width="%v" d="%v"/>`, class, 1.25+3*words.Share(to.Attempts, t.Root.Attempts), path)
 }
 
 // node draws a node's counts as a link to its attempts, and returns where it ends. A leaf also has a failure bar.
 func (t Tree) node(c *canvas, n *jobtree.Node, x, y, width float64) (bottom float64) {
-	counts := phrase.Number(n.Failures) + " of " + phrase.Number(n.Attempts)
+	counts := words.Number(n.Failures) + " of " + words.Number(n.Attempts)
 	class, height := "node fork", forkHeight
 	if len(n.Children) == 0 {
 		class, height = "node leaf", leafHeight
@@ -172,15 +172,15 @@ func (t Tree) node(c *canvas, n *jobtree.Node, x, y, width float64) (bottom floa
 	if failing(n) {
 		class += " failing"
 	}
-	c.draw(`<a class="%v" href="%v"><title>%v</title>`, class, t.Link(n.ID), phrase.Clip(n.Sentence, 400))
+	c.draw(`<a class="%v" href="%v"><title>%v</title>`, class, t.Link(n.ID), words.Clip(n.Sentence, 400))
 	c.rect("box", x, y, width, height)
 	if len(n.Children) > 0 {
 		c.text("counts middle", x+width/2, y+17, counts+" failed")
 	} else {
 		const padding = 10.0
-		share, inner := phrase.Share(n.Failures, n.Attempts), width-2*padding
+		share, inner := words.Share(n.Failures, n.Attempts), width-2*padding
 		c.draw(`<text x="%v" y="%v"><tspan class="rate">%v</tspan><tspan class="counts"> failed</tspan></text>`,
-			x+padding, y+21, phrase.Percent(share))
+			x+padding, y+21, words.Percent(share))
 		c.rect("track", x+padding, y+28, inner, 7)
 		c.rect("failed", x+padding, y+28, inner*float64(visible(share)), 7)
 		c.text("counts", x+padding, y+50, counts)

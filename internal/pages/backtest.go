@@ -5,7 +5,7 @@ import (
 	"html/template"
 	"io"
 	"stampede/internal/chart"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"time"
 )
 
@@ -51,7 +51,7 @@ func warningPlot(runs []BacktestRun) template.HTML {
 	var longest time.Duration
 	for _, run := range runs {
 		title := fmt.Sprintf("%s: flagged %s before the end of %s",
-			run.Name, phrase.Duration(run.Warning), phrase.Duration(run.RunTime))
+			run.Name, words.Duration(run.Warning), words.Duration(run.RunTime))
 		switch {
 		case !run.Failed && !run.Flagged:
 			continue
@@ -72,8 +72,8 @@ func warningPlot(runs []BacktestRun) template.HTML {
 func tradeoffPlot(methods []BacktestMethod) template.HTML {
 	var points []chart.Point
 	for _, m := range methods {
-		title := fmt.Sprintf("%s: efficiency %s, stability %s", m.Name, phrase.Percent(m.Efficiency), phrase.Percent(m.Stability))
-		label := m.Name + ", " + phrase.Count(m.FalseAlarms, "false alarm")
+		title := fmt.Sprintf("%s: efficiency %s, stability %s", m.Name, words.Percent(m.Efficiency), words.Percent(m.Stability))
+		label := m.Name + ", " + words.GroupedCount(m.FalseAlarms, "false alarm")
 		points = append(points, chart.Point{X: m.Stability, Y: m.Efficiency, Title: title, Label: label, Hollow: !m.Ours})
 	}
 	return chart.Scatter(points, chart.ShareAxis("stability"), chart.ShareAxis("efficiency"), false)

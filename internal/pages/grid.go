@@ -5,8 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"stampede/internal/phrase"
 	"stampede/internal/tally"
+	"stampede/internal/words"
 	"stampede/rootcause"
 )
 
@@ -36,7 +36,7 @@ type gridCell struct {
 }
 
 // Heat is the cell's shade, from 0 for no failure to 4 for over three quarters.
-func (c gridCell) Heat() int { return int(math.Ceil(4 * phrase.Share(c.Failed, c.Total()))) }
+func (c gridCell) Heat() int { return int(math.Ceil(4 * words.Share(c.Failed, c.Total()))) }
 
 // newGrid takes hosts worst first. The grid has no rows if no attempt has a known host.
 func newGrid(hosts []rootcause.Host, counts *tally.Tally) grid {

@@ -3,8 +3,8 @@ package pages
 import (
 	"io"
 	"stampede/diagnosis"
-	"stampede/internal/phrase"
 	"stampede/internal/tally"
+	"stampede/internal/words"
 	"stampede/workflow"
 )
 
@@ -21,7 +21,7 @@ func WriteSaved(w io.Writer, workflows []Diagnosed) error {
 	for i, each := range workflows {
 		views[i] = site.Workflow(each.Report, each.Run, new(tally.Set).Of(each.Run))
 	}
-	title := phrase.Count(len(views), "workflow")
+	title := words.GroupedCount(len(views), "workflow")
 	if len(views) == 1 {
 		title = views[0].Name
 	}

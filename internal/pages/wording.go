@@ -5,7 +5,7 @@ import (
 	"html/template"
 	"stampede/diagnosis"
 	"stampede/internal/chart"
-	"stampede/internal/phrase"
+	"stampede/internal/words"
 	"stampede/rootcause"
 	"stampede/workflow"
 	"strings"
@@ -13,20 +13,20 @@ import (
 )
 
 var wording = template.FuncMap{
-	"number": phrase.Number, "count": phrase.Count, "share": phrase.Share, "percent": phrase.Percent,
-	"duration": phrase.Duration, "moment": phrase.Moment, "clip": phrase.Clip,
+	"number": words.Number, "count": words.GroupedCount, "share": words.Share, "percent": words.Percent,
+	"duration": words.Duration, "moment": words.ReadableMoment, "clip": words.Clip,
 	"failureBar": chart.FailureBar, "progress": chart.Progress, "strip": chart.Strip, "heading": chart.Heading,
 	"badge": badge, "standing": standing, "headline": headline, "causeTitle": causeTitle, "sentence": sentence,
-	"words": words, "join": strings.Join, "folder": folder, "lastLine": lastLine, "scoreBar": chart.ScoreBar,
+	"words": spaced, "join": strings.Join, "folder": folder, "lastLine": lastLine, "scoreBar": chart.ScoreBar,
 	"add":     func(a, b int) int { return a + b },
 	"list":    func(items ...any) []any { return items },
-	"between": func(from, to time.Time) string { return phrase.Duration(to.Sub(from)) },
-	"seconds": func(s float64) string { return phrase.Duration(time.Duration(s * float64(time.Second))) },
+	"between": func(from, to time.Time) string { return words.Duration(to.Sub(from)) },
+	"seconds": func(s float64) string { return words.Duration(time.Duration(s * float64(time.Second))) },
 	"some":    some, "gist": gist,
 }
 
-// words turns a name of the API into words: "at risk" for at_risk.
-func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
+// spaced turns a name of the API into words: "at risk" for at_risk.
+func spaced(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
 
 // sentence gives text a full stop. It gives no capital, since the first word may be a name from the logs.
 func sentence(text string) string {
@@ -42,7 +42,7 @@ func some(names []string) string {
 	if len(names) <= most+1 {
 		return strings.Join(names, ", ")
 	}
-	return strings.Join(names[:most], ", ") + " and " + phrase.Number(len(names)-most) + " more"
+	return strings.Join(names[:most], ", ") + " and " + words.Number(len(names)-most) + " more"
 }
 
 // folder is the end of a directory's path, which tells apart runs of the same name.
@@ -91,7 +91,7 @@ func badge(state any) look {
 	if known, ok := looks[fmt.Sprint(state)]; ok {
 		return known
 	}
-	return look{"·", words(state), "calm"}
+	return look{"·", spaced(state), "calm"}
 }
 
 // standing is the one state that says most about a run.

@@ -1,4 +1,4 @@
-// Package words puts counts and times into English sentences.
+// Package words puts counts, shares, times and long names into English, for sentences, pages and charts.
 package words
 
 import (

@@ -1,5 +1,4 @@
-// Package phrase words numbers, times and long names the same way on every page and chart.
-package phrase
+package words
 
 import (
 	"fmt"
@@ -16,8 +15,8 @@ func Number(n int) string {
 	return digits
 }
 
-// Count joins a number and a noun whose plural takes an s: "1 job", "2 jobs".
-func Count(n int, noun string) string {
+// GroupedCount is Count with grouped digits: "1,000 jobs".
+func GroupedCount(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -68,8 +67,8 @@ func units(large time.Duration, largeUnit string, small time.Duration, smallUnit
 	return fmt.Sprintf("%d %s %d %s", large, largeUnit, small, smallUnit)
 }
 
-// Moment gives a time in UTC, which means the same to a user and to the administrator whom she writes to.
-func Moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") }
+// ReadableMoment is Moment with the month by name: "2 Jan 2006 15:04:05 UTC".
+func ReadableMoment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") }
 
 // Clip shortens text to at most limit characters. It cuts the middle, since names differ at either end.
 func Clip(text string, limit int) string {
