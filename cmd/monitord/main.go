@@ -21,7 +21,7 @@ import (
 
 const description = `Turns the logs of DAGMan and Pegasus workflows into events, and delivers them.
 
-It follows a dagman.out until DAGMan exits, and a folder until it is signalled. Started again, it goes on where it stopped. It writes nothing in a submit directory.
+It follows a dagman.out until DAGMan exits, and a folder until you stop it. Started again, it goes on where it stopped. It writes nothing in a submit directory.
 
 Examples:
 
