@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS = -s -w -X stampede/internal/cli.Version=$(VERSION)
 PROGRAMS = monitord stampede stampede-api
-TAGS = services,condor,browser
+TAGS = services,condor,browser,flowbench
 
 export CGO_ENABLED = 0
 
