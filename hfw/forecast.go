@@ -139,7 +139,7 @@ const (
 // hopeless is the chance that a node which keeps failing alike will use up its tries. Each repeat counts for as much
 // as that kind of failure is rare among other jobs, over the run and lately.
 func (m *Monitor) hopeless(n *node) float64 {
-	if _, waits := m.retrying[n]; !waits || n.program == nil || n.tries >= loopRetries {
+	if _, waits := m.retrying[n]; !waits || n.program == nil || n.tries >= triesOfALoop {
 		return 0 // with so many tries, its author expects it to fail often
 	}
 	alike := m.endings[n.streak.ending] - n.streak.length
@@ -158,3 +158,6 @@ func (m *Monitor) hopeless(n *node) float64 {
 	odds *= math.Pow(rate, -float64(n.streak.repeats)) / max(float64(m.failures)/fewFailures, 1)
 	return 1 - 1/(1+odds)
 }
+
+// triesOfALoop is the number of tries from which a node is more likely looping than failing.
+const triesOfALoop = 10

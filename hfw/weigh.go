@@ -5,18 +5,10 @@ import (
 	"time"
 )
 
-// loopRetries or more on a node whose script or exit code decides when to stop mean that its RETRY is a loop.
-const loopRetries = 10
-
-// isLap reports whether a failure only asks for another turn of a loop.
-func isLap(a *workflow.Attempt) bool {
-	return a.Job.Retries >= loopRetries && (a.Stage == workflow.StagePost || a.Job.UnlessExit != nil)
-}
-
 // weigh adds an ended attempt to the evidence.
 func (m *Monitor) weigh(n *node, a *workflow.Attempt, started time.Time) {
 	p, failed := n.program, a.Outcome == workflow.Failure
-	if p == nil || a.Outcome == workflow.Cancelled || failed && isLap(a) {
+	if p == nil || a.Outcome == workflow.Cancelled || failed && a.IsLap() {
 		m.submitted--
 		return
 	}

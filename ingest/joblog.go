@@ -9,6 +9,7 @@ import (
 	"stampede/internal/condor/eventlog"
 	"stampede/internal/runfs"
 	"stampede/internal/tail"
+	"strings"
 )
 
 // jobLog reads a job event log just far enough to answer for the event that dagman.out has reached. DAGMan has read
@@ -87,6 +88,10 @@ func (r *run) readAhead(log *jobLog) bool {
 				log.keep(record)
 			}
 			return done
+		case err == io.EOF && log.file.Offset() == 0 && strings.Contains(log.file.Unfinished().Text, eventlog.End+"0"):
+			r.skip(log.path, 1, "Its records are not parted by line feeds, so no host can be read from it. Save it with LF or CRLF line ends.")
+			log.broken = true
+			return false
 		case err == io.EOF, runfs.Missing(err):
 			return false
 		case errors.Is(err, tail.ErrReplaced):

@@ -7,14 +7,6 @@ import (
 	"time"
 )
 
-// loopRetries is the RETRY limit from which a node that is steered by its POST script or by UNLESS-EXIT is taken for
-// a loop. People who retry against bad luck ask for a handful.
-const loopRetries = 10
-
-func isLap(a *workflow.Attempt) bool {
-	return a.Job.Retries >= loopRetries && (a.Stage == workflow.StagePost || a.Job.UnlessExit != nil)
-}
-
 // isWork reports whether a node's attempts say anything of hosts and programs.
 func isWork(job *workflow.Job) bool { return job.Role == "" && !job.Noop }
 
@@ -115,7 +107,7 @@ func (t *Tracker) end(step workflow.Step) {
 	if attempt.LocalHost != "" && !step.Job.Noop && attempt.Outcome != workflow.Cancelled { // listed, and never tested
 		host := t.hostNamed(attempt.LocalHost)
 		host.attempts++
-		host.failures += count(attempt.Outcome == workflow.Failure && !wrapper && !isLap(attempt))
+		host.failures += count(attempt.Outcome == workflow.Failure && !wrapper && !attempt.IsLap())
 	}
 	if attempt.Outcome == workflow.Failure || attempt.Outcome == workflow.Cancelled && attempt.RemovedBy == "user" {
 		t.lastFailure[step.Job] = attempt
@@ -129,7 +121,7 @@ func (t *Tracker) end(step workflow.Step) {
 		delete(t.units, unitOf(attempt))
 	case attempt.Outcome == workflow.Cancelled && attempt.RemovedBy != "sibling":
 		t.settle(attempt, cutShort, "")
-	case attempt.Outcome == workflow.Cancelled, isLap(attempt) && !isSetup(attempt):
+	case attempt.Outcome == workflow.Cancelled, attempt.IsLap() && !isSetup(attempt):
 		t.settle(attempt, void, "")
 	default:
 		t.fail(attempt, wrapper)

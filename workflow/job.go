@@ -120,6 +120,15 @@ type Attempt struct {
 	lastStart time.Time
 }
 
+// loopRetries is the RETRY limit from which a node that is steered by its POST script or by UNLESS-EXIT is taken for
+// a loop. People who retry against bad luck ask for a handful.
+const loopRetries = 10
+
+// IsLap reports whether a failed attempt only asks for another turn of a loop.
+func (a *Attempt) IsLap() bool {
+	return a.Job.Retries >= loopRetries && (a.Stage == StagePost || a.Job.UnlessExit != nil)
+}
+
 // Hold is one occasion on which HTCondor held a job.
 type Hold struct {
 	Reason        string
