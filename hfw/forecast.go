@@ -139,7 +139,7 @@ const (
 // hopeless is the chance that a node which keeps failing alike will use up its tries. Each repeat counts for as much
 // as that kind of failure is rare among other jobs, over the run and lately.
 func (m *Monitor) hopeless(n *node) float64 {
-	if _, waits := m.retrying[n]; !waits || n.program == nil || n.tries >= triesOfALoop {
+	if _, waits := m.retrying[n]; !waits || n.program == nil || n.tries >= manyTries {
 		return 0 // with so many tries, its author expects it to fail often
 	}
 	alike := m.endings[n.streak.ending] - n.streak.length
@@ -159,5 +159,5 @@ func (m *Monitor) hopeless(n *node) float64 {
 	return 1 - 1/(1+odds)
 }
 
-// triesOfALoop is the number of tries from which a node is more likely looping than failing.
-const triesOfALoop = 10
+// manyTries is more than people ask for against bad luck alone.
+const manyTries = 10
