@@ -244,6 +244,9 @@ func (b *bench) sampleOf(hosts []int32) []int32 {
 func (t *Tracker) hostRecords() []Host {
 	hosts := make([]Host, 0, len(t.hosts))
 	for i, record := range t.hosts {
+		if record.renamed && record.attempts == 0 {
+			continue
+		}
 		speed := t.survey.speeds[int32(i)]
 		host := Host{Name: record.name, Site: record.site, Attempts: record.attempts, Failures: record.failures,
 			Verdict: OK, Slowdown: speed.slowdown}

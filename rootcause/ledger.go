@@ -48,6 +48,7 @@ type hostRecord struct {
 	name, site         string
 	siteKnown          int32 // the step
 	attempts, failures int
+	renamed            bool // an attempt that started here ended under another name, so this is only an address
 	tripwire
 }
 

@@ -104,6 +104,10 @@ func (t *Tracker) end(step workflow.Step) {
 	if isWork(step.Job) {
 		t.lost.ran += attempt.Duration.Seconds()
 	}
+	if number, open := t.open[attempt]; open && t.trials[number].firstHost != none {
+		first := &t.hosts[t.trials[number].firstHost]
+		first.renamed = first.renamed || attempt.Host != first.name
+	}
 	if attempt.LocalHost != "" && !step.Job.Noop && attempt.Outcome != workflow.Cancelled { // listed, and never tested
 		host := t.hostNamed(attempt.LocalHost)
 		host.attempts++

@@ -313,3 +313,12 @@ func TestCauseOf(t *testing.T) {
 		}
 	}
 }
+
+func TestAMachineThatNamesItselfIsListedOnce(t *testing.T) {
+	s := newStory()
+	s.start("fit_1", "192.0.2.7")
+	s.log(events.Result, "outcome", "succeeded", "host", "worker7")
+	if hosts := s.findings().Hosts; len(hosts) != 1 || hosts[0].Name != "worker7" {
+		t.Errorf("got %+v", hosts)
+	}
+}
