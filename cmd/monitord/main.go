@@ -86,14 +86,11 @@ func (c *command) Run(ctx context.Context, log *slog.Logger) error {
 
 // checkPaths finds a mistake in the call before any destination is created.
 func (c *command) checkPaths(log *slog.Logger) error {
+	if !c.Replay {
+		return monitor.Check(c.Paths, log)
+	}
 	for _, path := range c.Paths {
-		_, err := ingest.Find(path)
-		if err != nil && !c.Replay {
-			if err = monitor.Check(path); err == nil {
-				log.Info("waiting for a workflow to appear", "path", path)
-			}
-		}
-		if err != nil {
+		if _, err := ingest.Find(path); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"stampede/ingest"
 	"stampede/internal/alert"
 	"stampede/internal/analyst"
 	"stampede/internal/api"
@@ -60,7 +59,7 @@ func (c *command) Run(ctx context.Context, log *slog.Logger) error {
 	var modelErr, alertErr error
 	options.Model, modelErr = c.Load()
 	options.Destinations, alertErr = alert.Destinations(c.OnAlert, c.Webhook)
-	if err := errors.Join(modelErr, alertErr, c.checkWatched(log)); err != nil {
+	if err := errors.Join(modelErr, alertErr, monitor.Check(c.Watch, log)); err != nil {
 		return err
 	}
 	if c.AMQP != "" {
@@ -82,19 +81,6 @@ func (c *command) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	defer service.Close()
 	return c.serve(ctx, server, service, log)
-}
-
-// checkWatched finds a mistake in the call before the archive is created.
-func (c *command) checkWatched(log *slog.Logger) error {
-	for _, path := range c.Watch {
-		if err := monitor.Check(path); err != nil {
-			return err
-		}
-		if _, err := ingest.Find(path); err != nil {
-			log.Info("waiting for a workflow to appear", "path", path)
-		}
-	}
-	return nil
 }
 
 // serve runs the server's parts until ctx is done or one of them fails.

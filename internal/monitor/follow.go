@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"stampede/ingest"
@@ -52,8 +53,22 @@ func Follow(ctx context.Context, paths []string, dest Destination, options Optio
 	return nil
 }
 
-// Check says what is wrong with a path that is to be followed. A dagman.out may be yet to come.
-func Check(path string) error {
+// Check finds a mistake in the paths to follow before a destination is created, and logs those that hold no run yet.
+func Check(paths []string, log *slog.Logger) error {
+	for _, path := range paths {
+		if _, err := ingest.Find(path); err == nil {
+			continue
+		}
+		if err := checkPath(path); err != nil {
+			return err
+		}
+		log.Info("waiting for a workflow to appear", "path", path)
+	}
+	return nil
+}
+
+// checkPath says what is wrong with a path that is to be followed. A dagman.out may be yet to come.
+func checkPath(path string) error {
 	_, err := ingest.NewFinder(path).Logs()
 	if errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, ".dagman.out") {
 		_, err = os.Stat(filepath.Dir(path))
@@ -90,7 +105,7 @@ type followed struct {
 }
 
 func (f *follower) add(path string) error {
-	if err := Check(path); err != nil {
+	if err := checkPath(path); err != nil {
 		return err
 	}
 	info, err := os.Stat(path)
