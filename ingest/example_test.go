@@ -9,8 +9,22 @@ import (
 	"stampede/workflow"
 )
 
-// Replay a submit directory into the model of a run. To follow a run instead, call Read until Done.
-func Example() {
+func ExampleLoad() {
+	logs, err := ingest.Find("../testdata/dagman-logs/two-black-holes")
+	if err != nil {
+		log.Fatal(err)
+	}
+	var runs workflow.Set
+	if err := ingest.Load(context.Background(), logs[0], ingest.Options{}, &runs); err != nil {
+		log.Fatal(err)
+	}
+	run := runs.Roots()[0]
+	fmt.Println(run.Name, run.Status(), "with", run.Counts().Total, "jobs")
+	// Output: broadband failed with 88 jobs
+}
+
+// To follow a live run, call Read now and then until Done.
+func ExampleReader_Read() {
 	logs, err := ingest.Find("../testdata/dagman-logs/two-black-holes")
 	if err != nil {
 		log.Fatal(err)
@@ -19,17 +33,16 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	var runs workflow.Set
-	err = reader.Finish(context.Background(), func(batch []netlogger.Event) error {
-		for i := range batch {
-			runs.Apply(&batch[i])
+	err = reader.Read(context.Background(), func(batch []netlogger.Event) error {
+		for _, event := range batch {
+			if event.Name == "stampede.xwf.end" {
+				fmt.Println("DAGMan left with status", event.Get("status"))
+			}
 		}
 		return nil
 	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	run := runs.Roots()[0]
-	fmt.Println(run.Name, run.Status(), "with", run.Counts().Total, "jobs")
-	// Output: broadband failed with 88 jobs
+	fmt.Println(reader.Done(), err)
+	// Output:
+	// DAGMan left with status 1
+	// true <nil>
 }

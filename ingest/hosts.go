@@ -18,16 +18,22 @@ func newHosts() hosts {
 	return hosts{names: map[string]string{}, atAddress: map[string]string{}, nameless: map[string]bool{}}
 }
 
-func (h hosts) canonical(name string) string {
+// hostName returns what a job or a log calls a machine, or "" if that is no name.
+func hostName(text string) string {
 	const longestHostName = 253
-	if len(name) > longestHostName || name == "unknown" || name == "0.0.0.0" {
+	if len(text) > longestHostName || text == "unknown" || text == "0.0.0.0" {
 		return ""
 	}
+	return tail.Clean(text)
+}
+
+func (h hosts) canonical(name string) string {
+	name = hostName(name)
 	lower := strings.ToLower(name)
 	if known, met := h.names[lower]; met || name == "" {
 		return known
 	}
-	name = strings.Clone(tail.Clean(name))
+	name = strings.Clone(name)
 	short, _, qualified := strings.Cut(lower, ".")
 	if _, err := netip.ParseAddr(name); err != nil && qualified {
 		if known, met := h.names[short]; !met {

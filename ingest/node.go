@@ -34,6 +34,8 @@ type node struct {
 	submit      *submitFile
 	rotations   int // outputs that Pegasus's POST script has set aside
 	plans       int // runs of its PRE script
+
+	rotationsForeseen int // by the scout
 }
 
 func (r *run) obtainNode(name string) *node {

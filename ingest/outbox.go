@@ -3,12 +3,12 @@ package ingest
 import (
 	"context"
 	"stampede/ingest/netlogger"
+	"stampede/internal/ascii"
 	"stampede/internal/events"
 	"stampede/internal/secret"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
 
 // A batch is sent at this many events or bytes of values, so that a database commits rarely and memory stays small.
@@ -25,6 +25,8 @@ type outbox struct {
 	batch []netlogger.Event
 	bytes int
 	slab  []netlogger.Attr // fields are cut from it, to spare an allocation for each event
+
+	modelOnly bool // leave out the bulky events that package workflow passes over
 }
 
 // fail keeps an error from the middle of a line until the line's end.
@@ -126,7 +128,7 @@ func tidy(text string) string { return secret.Mask(storable(text)) }
 
 // storable drops the bytes that a database refuses.
 func storable(text string) string {
-	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
+	if ascii.Plain(text, '\n') {
 		return text
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")

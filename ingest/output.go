@@ -34,7 +34,7 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 	case "pre":
 		if n.plansSubworkflow() {
 			o.stdoutFile = rotated(filepath.Join(r.dir, n.name+".pre.log"), n.plans-1)
-			o.stdout = r.readEnd(o.stdoutFile)
+			o.stdout = r.readEnd(o.stdoutFile, endOfText)
 		}
 		return o
 	}
@@ -45,7 +45,7 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 	}
 	o.stdoutFile, o.stderrFile, o.shared = r.outputFiles(a)
 	isPegasus := r.dump != nil || n.submit.Raw("pegasus_generator") != ""
-	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o) {
+	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o, failed) {
 		return o
 	}
 	if !failed && !isPegasus || failed && o.shared && !r.wroteLast(a, o.stderrFile) {
@@ -54,9 +54,22 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 	if isPegasus {
 		r.readRecords(&o, o.stdoutFile)
 	}
-	o.stderr = r.readEnd(o.stderrFile)
-	o.wrapper = kickstart.ParseWrapper(o.stderr)
+	r.readStderr(a, &o, failed)
 	return o
+}
+
+func (r *run) readStderr(a *attempt, o *output, failed bool) {
+	r.hostsAreNamed = a.named && a.host != ""
+	o.stderr = r.readEnd(o.stderrFile, r.partOfStderr(failed, r.hostsAreNamed))
+	o.wrapper = kickstart.ParseWrapper(o.stderr)
+}
+
+// partOfStderr says how much of an attempt's stderr is needed. The model takes from it only an error and a host.
+func (r *run) partOfStderr(failed, hostIsNamed bool) filePart {
+	if r.out.modelOnly && !failed && hostIsNamed {
+		return readability
+	}
+	return endOfText
 }
 
 func rotated(path string, number int) string {
@@ -65,7 +78,7 @@ func rotated(path string, number int) string {
 }
 
 // readRotated reads the files that Pegasus's POST script has set aside under the lowest free number.
-func (r *run) readRotated(a *attempt, o *output) bool {
+func (r *run) readRotated(a *attempt, o *output, failed bool) bool {
 	n := a.node
 	stdout := rotated(o.stdoutFile, n.rotations)
 	if o.stdoutFile == "" || !r.readRecords(o, stdout) {
@@ -84,21 +97,20 @@ func (r *run) readRotated(a *attempt, o *output) bool {
 	}
 	o.stdoutFile, o.stderrFile, o.shared = stdout, rotated(o.stderrFile, n.rotations), false
 	n.rotations++
-	o.stderr = r.readEnd(o.stderrFile)
-	o.wrapper = kickstart.ParseWrapper(o.stderr)
+	r.readStderr(a, o, failed)
 	return true
 }
 
 // readRecords reads a file of Kickstart records, and reports whether it exists.
 func (r *run) readRecords(o *output, path string) bool {
-	text, err := r.owner.Read(path, maxJobOutput)
-	if runfs.Missing(err) {
+	file := r.readJobFile(path, kickstartRecords)
+	if runfs.Missing(file.err) {
 		return false
 	}
-	if err != nil {
-		r.skip(path, 0, err.Error())
+	if file.err != nil {
+		r.skip(path, 0, file.err.Error())
 	}
-	o.Output = kickstart.Parse(text)
+	o.Output = file.records
 	for _, problem := range o.Problems {
 		r.skip(path, problem.Line, problem.Message)
 	}
@@ -113,16 +125,17 @@ func (r *run) readRecords(o *output, path string) bool {
 	return true
 }
 
-func (r *run) readEnd(path string) string {
+func (r *run) readEnd(path string, part filePart) string {
 	if path == "" {
 		return ""
 	}
-	text, size, err := r.owner.ReadEnd(path, maxStoredText)
-	if _, whole, found := strings.Cut(text, "\n"); found && whole != "" && size > maxStoredText {
+	file := r.readJobFile(path, part)
+	text := file.text
+	if _, whole, found := strings.Cut(text, "\n"); found && whole != "" && file.size > maxStoredText {
 		text = whole // half a line may hold a secret without the words that give it away
 	}
-	if err != nil && !runfs.Missing(err) {
-		r.skip(path, 0, err.Error())
+	if file.err != nil && !runfs.Missing(file.err) {
+		r.skip(path, 0, file.err.Error())
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(storable(text), "\ufeff"), "\r\n", "\n")
 }

@@ -22,6 +22,8 @@ var ErrReplaced = errors.New("the log was truncated or replaced")
 type Options struct {
 	// Zone is the submit host's time zone. If nil, it is inferred from the run, or else taken to be this machine's.
 	Zone *time.Location
+	// Progress, if set, is told before each batch how many bytes of the log have been read.
+	Progress func(bytes int64)
 }
 
 // Reader reads one workflow and, as they appear, its sub-workflows. It keeps no file open between calls.
@@ -49,6 +51,12 @@ func Open(log string, options Options) (*Reader, error) {
 // positions. With nothing new, it costs one stat for each DAGMan that is running. After an error the Reader is spent.
 func (r *Reader) Read(ctx context.Context, emit func([]netlogger.Event) error) error {
 	r.out.ctx, r.out.emit = ctx, emit
+	if progress := r.root.options.Progress; progress != nil {
+		r.out.emit = func(batch []netlogger.Event) error {
+			progress(r.root.log.Offset())
+			return emit(batch)
+		}
+	}
 	if err := r.root.catchUp(); err != nil {
 		return err
 	}
@@ -68,6 +76,3 @@ func (r *Reader) Finish(ctx context.Context, emit func([]netlogger.Event) error)
 
 // Done reports whether DAGMan had left for good where reading stopped. A resubmission may yet follow.
 func (r *Reader) Done() bool { return r.root.ended }
-
-// Offset is how many bytes of the log have been read.
-func (r *Reader) Offset() int64 { return r.root.log.Offset() }

@@ -57,6 +57,9 @@ type run struct {
 	jobLogs     map[string]*jobLog
 	submitFiles map[string]*submitFile
 	hosts       hosts
+
+	scout         scout
+	hostsAreNamed bool // by HTCondor, as far as the latest attempt shows
 }
 
 func newRun(log string, owner runfs.Owner, options Options, out *outbox) *run {
@@ -69,10 +72,14 @@ func newRun(log string, owner runfs.Owner, options Options, out *outbox) *run {
 
 // catchUp reads what is new in this log and in those of the sub-workflows that may still be running.
 func (r *run) catchUp() error {
-	for {
+	defer r.scout.recall()
+	for began := r.log.Offset(); ; {
 		line, err := r.log.Next()
 		switch {
 		case err == nil:
+			if r.described && line.Offset-began > stretchBytes {
+				r.scoutFrom(line.Offset)
+			}
 			r.readLine(line)
 		case err == io.EOF:
 			return r.catchUpChildren()

@@ -1,17 +1,13 @@
 package ingest
 
 import (
-	"cmp"
-	"errors"
 	"hash/crc32"
 	"io"
 	"path/filepath"
-	"stampede/ingest/netlogger"
 	"stampede/internal/condor/dag"
 	"stampede/internal/events"
 	"stampede/internal/jobname"
 	"stampede/internal/runfs"
-	"stampede/internal/tail"
 	"strconv"
 	"strings"
 )
@@ -115,68 +111,4 @@ func jobNames(nodes []*dag.Node) []string {
 		}
 	}
 	return names
-}
-
-// relayPlan passes on the events of the planner's static.bp, and reports whether there were any.
-func (r *run) relayPlan() (relayed bool) {
-	path := strings.TrimSuffix(r.dagPath(), ".dag") + ".static.bp"
-	transformations := map[string]string{}
-	r.scanPlan(path, false, func(e *netlogger.Event) {
-		switch e.Name {
-		case events.TaskInfo:
-			transformations[e.Get("task.id")] = e.Get("transformation")
-		case events.MapTaskJob:
-			if n := r.nodes[e.Get("job.id")]; n != nil && n.jobName == "" {
-				n.jobName = strings.Clone(jobname.FromTransformation(transformations[e.Get("task.id")]))
-			}
-		}
-	})
-	r.scanPlan(path, true, func(e *netlogger.Event) {
-		if e.Name == events.StaticStart || e.Name == events.StaticEnd {
-			return
-		}
-		tidyPlanned(e)
-		if e.Name == events.JobInfo {
-			n := r.obtainNode(e.Get("job.id"))
-			n.jobName, n.jobType = cmp.Or(n.jobName, jobname.FromNode(n.name)), strings.Clone(e.Get("type_desc"))
-			e.Attrs, relayed = append(e.Attrs, r.out.fields(n.ownFields())...), true
-			r.keepRetryLimitOfDAG(n, e)
-		}
-		r.send(e.Name, r.now, e.Attrs) // the planner's own stamps can be nonsense
-	})
-	return relayed
-}
-
-// keepRetryLimitOfDAG prefers the limit that DAGMan goes by, since people edit the DAG after planning.
-func (r *run) keepRetryLimitOfDAG(n *node, e *netlogger.Event) {
-	for i := range e.Attrs {
-		if e.Attrs[i].Key == "max_retries" && n.declared != nil {
-			e.Attrs[i].Value = strconv.Itoa(n.declared.Retries)
-		}
-	}
-}
-
-// scanPlan visits the events of a static.bp: all of them, or only those on tasks and in silence.
-func (r *run) scanPlan(path string, all bool, visit func(*netlogger.Event)) {
-	file := tail.New(path, r.owner)
-	for last := false; !last && r.out.flushIfFull() == nil; {
-		line, err := file.Next()
-		if last = err == io.EOF; last {
-			line, err = file.Unfinished(), nil
-		}
-		text := strings.TrimSpace(line.Text)
-		if err == nil && (text == "" || text[0] == '#' || !all && !strings.Contains(text, " task.id=")) {
-			continue
-		}
-		last = last || err != nil && !errors.Is(err, tail.ErrLongLine)
-		var event netlogger.Event
-		if err == nil {
-			event, err = netlogger.ParseBP(text)
-		}
-		if err == nil {
-			visit(&event)
-		} else if all && !runfs.Missing(err) {
-			r.skip(path, line.Number, err.Error())
-		}
-	}
 }

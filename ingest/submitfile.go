@@ -34,18 +34,17 @@ func (r *run) readSubmitFile(n *node) *submitFile {
 	if cached := r.submitFiles[path]; cached != nil && d.Pre == "" {
 		return cached
 	}
-	text, err := r.owner.Read(path, maxSmallFile)
-	if err != nil && !runfs.Missing(err) {
-		r.skip(path, 0, err.Error())
+	file := r.readJobFile(path, submitDescription)
+	if runfs.Missing(file.err) {
+		file.submit.lost = path
+	} else if file.err != nil {
+		r.skip(path, 0, file.err.Error())
 	}
 	if len(r.submitFiles) >= maxSubmitFiles {
 		clear(r.submitFiles)
 	}
-	r.submitFiles[path] = newSubmitFile(text)
-	if runfs.Missing(err) {
-		r.submitFiles[path].lost = path
-	}
-	return r.submitFiles[path]
+	r.submitFiles[path] = file.submit
+	return file.submit
 }
 
 func newSubmitFile(text string) *submitFile {

@@ -83,9 +83,9 @@ func (c *Cursor) Steps(yield func(Step) bool) {
 	}
 	for len(c.ready) > 0 {
 		l := c.ready[0]
-		step := *l.run.steps.at(l.next)
+		step := l.run.steps.at(l.next)
 		c.last = l.turn()
-		step.At = c.last.at
+		step.At, step.Run = c.last.at, l.run
 		l.revision = l.run.revision
 		if l.next++; l.pending() {
 			heap.Fix(&c.ready, 0)

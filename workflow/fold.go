@@ -82,7 +82,7 @@ func (r *Run) advanceClock(e *netlogger.Event) bool {
 }
 
 func (r *Run) record(step Step) {
-	step.At, step.Run = r.LastEvent, r
+	step.At = r.LastEvent
 	if step.Attempt != nil {
 		step.Job = step.Attempt.Job
 	}

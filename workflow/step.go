@@ -1,6 +1,9 @@
 package workflow
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // StepKind says what a step records.
 type StepKind uint8
@@ -46,25 +49,45 @@ type Detail struct {
 	Child   *Run
 }
 
-// history is a list that grows without copying, since a large run has millions of steps.
+// storedStep is a Step in little more than half the bytes, since a large run has millions.
+type storedStep struct {
+	at          int64 // microseconds since 1970
+	kind        StepKind
+	state       uint8 // in judgedStates
+	retriesLeft int32
+	job         *Job
+	attempt     *Attempt
+	host        string
+	delay       time.Duration
+	detail      *Detail
+}
+
+var judgedStates = []JobState{"", JobWaiting, JobDone, JobFailed}
+
+// history is a list of steps that grows without copying.
 type history struct {
-	pages  [][]Step
+	pages  [][]storedStep
 	length int
 }
 
 const stepsPerPage = 1024
 
-func (h *history) add(step Step) {
+func (h *history) add(s Step) {
 	if h.length%stepsPerPage == 0 {
-		var page []Step // the first grows by itself, which keeps small runs small
+		var page []storedStep // the first grows by itself, which keeps small runs small
 		if h.length > 0 {
-			page = make([]Step, 0, stepsPerPage)
+			page = make([]storedStep, 0, stepsPerPage)
 		}
 		h.pages = append(h.pages, page)
 	}
 	last := &h.pages[len(h.pages)-1]
-	*last = append(*last, step)
+	*last = append(*last, storedStep{s.At.UnixMicro(), s.Kind, uint8(slices.Index(judgedStates, s.State)), s.RetriesLeft,
+		s.Job, s.Attempt, s.Host, s.Delay, s.Detail})
 	h.length++
 }
 
-func (h *history) at(i int) *Step { return &h.pages[i/stepsPerPage][i%stepsPerPage] }
+func (h *history) at(i int) Step {
+	s := &h.pages[i/stepsPerPage][i%stepsPerPage]
+	return Step{At: time.UnixMicro(s.at).UTC(), Kind: s.kind, State: judgedStates[s.state], RetriesLeft: s.retriesLeft,
+		Job: s.job, Attempt: s.attempt, Host: s.host, Delay: s.delay, Detail: s.detail}
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"stampede/diagnosis"
 	"stampede/internal/cli"
 	"stampede/internal/modelfile"
@@ -51,6 +52,7 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 	if c.Archive == "" && len(c.Paths) == 0 {
 		return errors.New("name a submit directory, as in 'stampede diagnose .', or an archive with --archive")
 	}
+	debug.SetGCPercent(70) // a submit host is shared: a sixth less memory, for a few percent more time
 	model, err := c.Load()
 	if err != nil {
 		return err

@@ -16,8 +16,8 @@ type feed struct {
 }
 
 // openFeed returns nil if the destination holds the whole run already.
-func openFeed(ctx context.Context, log string, c *courier) (*feed, error) {
-	reader, err := ingest.Open(log, ingest.Options{Zone: c.options.Zone})
+func openFeed(ctx context.Context, log string, c *courier, progress func(offset int64)) (*feed, error) {
+	reader, err := ingest.Open(log, ingest.Options{Zone: c.options.Zone, Progress: progress})
 	if err != nil {
 		return nil, err
 	}

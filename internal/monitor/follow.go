@@ -170,7 +170,7 @@ func (f *follower) visit(ctx context.Context, run *followed) {
 			defer func() { <-f.backlog }()
 		}
 		run.seen, run.changed = info, time.Now()
-		if run.feed, err = openFeed(ctx, run.log, f.courier); run.feed != nil {
+		if run.feed, err = openFeed(ctx, run.log, f.courier, nil); run.feed != nil {
 			f.read(ctx, run)
 		} else if run.ended = err == nil; err != nil {
 			f.drop(ctx, run, err)

@@ -58,14 +58,11 @@ func Replay(ctx context.Context, paths []string, dest Destination, options Optio
 }
 
 func replayOne(ctx context.Context, log string, c *courier, progress func(offset int64)) error {
-	f, err := openFeed(ctx, log, c)
+	f, err := openFeed(ctx, log, c, progress)
 	if f == nil {
 		return err
 	}
-	return f.reader.Finish(ctx, func(batch []netlogger.Event) error {
-		progress(f.reader.Offset())
-		return f.forward(ctx, batch)
-	})
+	return f.reader.Finish(ctx, func(batch []netlogger.Event) error { return f.forward(ctx, batch) })
 }
 
 func sizeOf(path string) int64 {

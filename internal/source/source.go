@@ -99,29 +99,12 @@ func holdsBP(head []byte) bool {
 	}
 }
 
-// loadLog folds one batch while the next is being parsed.
 func loadLog(ctx context.Context, log string, options Options, set *workflow.Set) error {
-	reader, err := ingest.Open(log, ingest.Options{Zone: options.Zone})
-	if err != nil {
-		return err
+	read := ingest.Options{Zone: options.Zone}
+	if info, err := os.Stat(log); err == nil && options.Progress != nil {
+		read.Progress = func(bytes int64) { options.Progress(bytes, max(bytes, info.Size())) }
 	}
-	batches := make(chan []netlogger.Event, 1)
-	go func() {
-		defer close(batches)
-		err = reader.Finish(ctx, func(batch []netlogger.Event) error {
-			if info, err := os.Stat(log); err == nil && options.Progress != nil {
-				options.Progress(reader.Offset(), info.Size())
-			}
-			batches <- batch
-			return nil
-		})
-	}()
-	for batch := range batches {
-		for i := range batch {
-			set.Apply(&batch[i])
-		}
-	}
-	return err
+	return ingest.Load(ctx, log, read, set)
 }
 
 func loadBP(ctx context.Context, path string, set *workflow.Set) error {

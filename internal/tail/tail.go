@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"stampede/internal/ascii"
 	"stampede/internal/runfs"
 	"strings"
 	"time"
@@ -113,15 +114,13 @@ func (f *File) fill() error {
 
 // Clean returns a line without its carriage return, byte order mark, control bytes and bytes that are not UTF-8.
 func Clean(line string) string {
-	for i := range len(line) {
-		if c := line[i]; c < ' ' && c != '\t' || c > '~' {
-			return strings.Map(func(r rune) rune {
-				if r < ' ' && r != '\t' || r == 0x7f || r == '\ufeff' || r == utf8.RuneError {
-					return -1
-				}
-				return r
-			}, line)
-		}
+	if ascii.Plain(line, '\t') {
+		return line
 	}
-	return line
+	return strings.Map(func(r rune) rune {
+		if r < ' ' && r != '\t' || r == 0x7f || r == '\ufeff' || r == utf8.RuneError {
+			return -1
+		}
+		return r
+	}, line)
 }

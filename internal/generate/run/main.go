@@ -13,6 +13,7 @@ type command struct {
 	Pegasus      bool    `help:"Add Pegasus's files, with a Kickstart record for each attempt."`
 	Jobs         int     `default:"1000" help:"Nodes in the DAG."`
 	Hosts        int     `default:"50" help:"Execute hosts."`
+	Width        int     `help:"The most jobs in the queue at once."`
 	Retries      int     `default:"3" help:"Retries for each job."`
 	FailureShare float64 `help:"The chance that any attempt fails."`
 	BadHosts     int     `help:"Hosts that fail every attempt."`
@@ -20,7 +21,7 @@ type command struct {
 }
 
 func (c *command) Run() error {
-	run, err := generate.Write(c.Dir, generate.Spec{Pegasus: c.Pegasus, Jobs: c.Jobs, Hosts: c.Hosts, Retries: c.Retries,
+	run, err := generate.Write(c.Dir, generate.Spec{Pegasus: c.Pegasus, Jobs: c.Jobs, Hosts: c.Hosts, Width: c.Width, Retries: c.Retries,
 		FailureShare: c.FailureShare, BadHosts: c.BadHosts, Seed: c.Seed})
 	if err == nil {
 		fmt.Printf("%s: %+v\n", run.Log, run.Counts)

@@ -1,6 +1,9 @@
 package kickstart
 
-import "strings"
+import (
+	"stampede/internal/ascii"
+	"strings"
+)
 
 // maxDepth bounds a record's nesting. Real ones go four deep.
 const maxDepth = 16
@@ -9,13 +12,14 @@ const maxDepth = 16
 // one-line scalars, lists of them and | blocks. It reports false at the first line outside that subset, unless it is
 // lenient. Where it reports true and the text is valid YAML, it has visited what the full parser would.
 func scanYAML(text string, lenient bool, visit visitor) bool {
-	if !strings.HasPrefix(text, "- ") || !lenient && !isPlainASCII(text) {
+	if !strings.HasPrefix(text, "- ") || !lenient && !ascii.Plain(text, '\n') {
 		return false
 	}
 	s := scanner{rest: text, visit: visit, path: make([]string, 0, maxDepth+1)}
 	for first := true; s.rest != ""; first = false {
-		var line string
-		line, s.rest, _ = strings.Cut(s.rest, "\n")
+		size := lineLength(s.rest)
+		line := strings.TrimSuffix(s.rest[:size], "\n")
+		s.rest = s.rest[size:]
 		indent := indentOf(line)
 		if first {
 			indent = len("- ")
@@ -63,7 +67,7 @@ func (s *scanner) scanLine(indent int, line string) bool {
 func (s *scanner) scalar(path []string, value string) bool {
 	switch last := len(value) - 1; {
 	case last > 0 && value[0] == '"' && value[last] == '"':
-		if value = value[1:last]; strings.ContainsAny(value, `"\`) {
+		if value = value[1:last]; strings.IndexByte(value, '"') >= 0 || strings.IndexByte(value, '\\') >= 0 {
 			return false
 		}
 	case !wordBytes[value[0]] || value == "-" || strings.HasPrefix(value, "- ") || value[last] == ':':
@@ -101,15 +105,6 @@ func indentOf(line string) (n int) {
 		n++
 	}
 	return n
-}
-
-func isPlainASCII(text string) bool {
-	for i := range len(text) {
-		if c := text[i]; c-' ' > '~'-' ' && c != '\n' {
-			return false
-		}
-	}
-	return true
 }
 
 // wordBytes may make up a key, or begin a scalar without quotes.
