@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"stampede/ingest"
 	"stampede/ingest/netlogger"
 	"strings"
@@ -17,33 +19,43 @@ import (
 )
 
 // How often things are looked at. Each look is one stat. A quiet run must still show its next line within a second.
+// Waking up costs as much as a hundred looks, so all that is quiet is looked at on one beat.
 const (
 	tick       = 100 * time.Millisecond
 	quietAfter = 5 * time.Second
-	pollQuiet  = 600 * time.Millisecond
-	pollEnded  = 2 * time.Second
-	pollFailed = 10 * time.Second
+	beat       = 700 * time.Millisecond
+	pollEnded  = 3 * beat
+	pollFailed = 15 * beat
 
 	findAtLeastEvery, findAtMostEvery = 5 * time.Second, 300 * time.Millisecond
-	findRestFactor                    = 300 // a search may take one part in this many of the time
+	findRestFactor                    = 600 // a search may take one part in this many of the time
 )
+
+var firstBeat = time.Now()
+
+// onBeat returns the last beat within a wait from now.
+func onBeat(wait time.Duration) time.Time {
+	return firstBeat.Add((time.Since(firstBeat) + wait).Truncate(beat))
+}
 
 // Follow delivers the workflows at or under the paths as their logs grow, and picks up new ones. It returns nil when
 // ctx ends or, if every path is a log, once each DAGMan has left.
 func Follow(ctx context.Context, paths []string, dest Destination, options Options) error {
-	f := &follower{runs: map[string]*followed{}, onlyLogs: true, backlog: make(chan struct{}, 1)}
+	f := &follower{onlyLogs: true, backlog: make(chan struct{}, 1)}
 	for _, path := range paths {
 		if err := f.add(path); err != nil {
 			return err
 		}
 	}
 	f.courier = startCourier(ctx, dest, options, nil)
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for ctx.Err() == nil && !f.round(ctx) {
+	for ctx.Err() == nil {
+		next, finished := f.round(ctx)
+		if finished {
+			break
+		}
 		select {
 		case <-ctx.Done():
-		case <-ticker.C:
+		case <-time.After(time.Until(next)):
 		}
 	}
 	f.catchingUp.Wait()
@@ -85,7 +97,7 @@ type follower struct {
 	onlyLogs bool
 	awaiting bool // a path was not there at the last search
 	findAt   time.Time
-	runs     map[string]*followed
+	runs     []*followed
 
 	// A first reading can take minutes, so it goes on beside the polling, one at a time.
 	backlog    chan struct{}
@@ -114,40 +126,63 @@ func (f *follower) add(path string) error {
 	return nil
 }
 
-// round looks at all that is due, and reports whether there is nothing left to wait for.
-func (f *follower) round(ctx context.Context) (finished bool) {
+// round looks at all that is due. It returns when to look again, or that there is nothing left to wait for.
+func (f *follower) round(ctx context.Context) (next time.Time, finished bool) {
 	now := time.Now()
-	if now.After(f.findAt) {
+	if !now.Before(f.findAt) {
 		f.find()
-		f.findAt = now.Add(min(max(findRestFactor*time.Since(now), findAtMostEvery), findAtLeastEvery))
+		rest := min(max(findRestFactor*time.Since(now), findAtMostEvery), findAtLeastEvery)
+		if f.findAt = now.Add(rest); rest > 2*beat {
+			f.findAt = onBeat(rest)
+		}
 	}
-	ended := 0
+	next, ended := f.findAt, 0
 	for _, run := range f.runs {
-		if !run.busy.Load() && now.After(run.due) {
+		if !run.busy.Load() && !now.Before(run.due) {
 			f.visit(ctx, run)
 		}
-		if !run.busy.Load() && run.ended {
+		if run.busy.Load() {
+			next = now
+			continue
+		}
+		if run.due.Before(next) {
+			next = run.due
+		}
+		if run.ended {
 			ended++
 		}
 	}
-	return f.onlyLogs && ended == len(f.runs) && !f.awaiting
+	if soonest := now.Add(tick); next.Before(soonest) {
+		next = soonest
+	}
+	return next, f.onlyLogs && ended == len(f.runs) && !f.awaiting
 }
 
+// find brings the list of runs up to date. One that is still being read is dropped by a later search.
 func (f *follower) find() {
-	present := make(map[string]bool, len(f.runs))
+	var logs []string
 	f.awaiting = false
 	for _, finder := range f.finders {
-		logs, err := finder.Logs()
-		f.awaiting = f.awaiting || err != nil
-		for _, log := range logs {
-			if present[log] = true; f.runs[log] == nil {
-				f.runs[log] = &followed{log: log}
-			}
-		}
+		found, err := finder.Logs()
+		logs, f.awaiting = append(logs, found...), f.awaiting || err != nil
 	}
-	for log, run := range f.runs {
-		if !present[log] && !run.busy.Load() {
-			delete(f.runs, log)
+	slices.Sort(logs)
+	logs = slices.Compact(logs)
+	if slices.EqualFunc(logs, f.runs, func(log string, run *followed) bool { return log == run.log }) {
+		return
+	}
+	known := make(map[string]*followed, len(f.runs))
+	for _, run := range f.runs {
+		known[run.log] = run
+	}
+	f.runs = f.runs[:0]
+	for _, log := range logs {
+		f.runs = append(f.runs, cmp.Or(known[log], &followed{log: log}))
+		delete(known, log)
+	}
+	for _, gone := range known {
+		if gone.busy.Load() {
+			f.runs = append(f.runs, gone)
 		}
 	}
 }
@@ -158,7 +193,7 @@ func (f *follower) visit(ctx context.Context, run *followed) {
 		return
 	}
 	info, err := os.Stat(run.log)
-	if run.due = time.Now().Add(pollEnded); err != nil || run.ended && sameState(info, run.seen) {
+	if run.due = onBeat(pollEnded); err != nil || run.ended && sameState(info, run.seen) {
 		return
 	}
 	run.busy.Store(true)
@@ -192,9 +227,9 @@ func (f *follower) read(ctx context.Context, run *followed) {
 	case run.feed.reader.Done():
 		// If the log has grown since it was last seen, the next visit opens it again, and finds out in one read.
 		run.feed, run.ended, run.complaint = nil, true, ""
-		run.due = now.Add(pollEnded)
+		run.due = onBeat(pollEnded)
 	case now.Sub(run.changed) > quietAfter:
-		run.due = now.Add(pollQuiet)
+		run.due = onBeat(beat)
 	}
 }
 
@@ -202,7 +237,7 @@ func (f *follower) read(ctx context.Context, run *followed) {
 func (f *follower) drop(ctx context.Context, run *followed, err error) {
 	run.feed = nil
 	if !errors.Is(err, ingest.ErrReplaced) && !errors.Is(err, fs.ErrNotExist) {
-		run.due = time.Now().Add(pollFailed)
+		run.due = onBeat(pollFailed)
 	}
 	if ctx.Err() == nil && err.Error() != run.complaint {
 		run.complaint = err.Error()
