@@ -64,15 +64,19 @@ func wrap(db *database.DB, err error) (*Archive, error) {
 // Close closes the archive.
 func (a *Archive) Close() error { return a.db.Close() }
 
-// Position returns the position of the last event stored of a workflow, or zero if there is none.
+// Position returns the position of the last event stored of a workflow. It is zero if there is none, or if the record
+// lacks the workflow's start, so that whoever has the log delivers all of it.
 func (a *Archive) Position(ctx context.Context, workflowID string) (netlogger.Position, error) {
 	var stream streamRow
 	err := a.db.Read(ctx).Where("wf_uuid = ?", database.Text(workflowID)).Find(&stream).Error
+	if stream.Headless {
+		stream = streamRow{}
+	}
 	return stream.position(), a.failed("reading", err)
 }
 
 // Changes returns the root workflows that have changed after a revision, in the order of their revisions.
-// Since 0, that is all of them.
+// Since 0, that is all of them. One that has been deleted, or has turned out to be a sub-workflow, is just left out.
 func (a *Archive) Changes(ctx context.Context, since Revision) ([]Workflow, error) {
 	var roots []rootRow
 	if err := a.db.Read(ctx).Where("revision > ?", since).Order("revision").Find(&roots).Error; err != nil {

@@ -45,14 +45,6 @@ func (t *transaction) unseenForeign(workflowID int64, group []*netlogger.Event) 
 	return fresh, nil
 }
 
-// dropForeign removes a record that Pegasus sent, which the workflow's own logs are about to replace.
-func (t *transaction) dropForeign(stream *streamRow, workflowID int64) error {
-	if err := t.Where("root_id = ? AND wf_uuid = ?", stream.RootID, stream.WorkflowID).Delete(&batchRow{}).Error; err != nil {
-		return err
-	}
-	return t.Exec("DELETE FROM event_digest WHERE wf_id = ?", workflowID).Error
-}
-
 // stampedByMonitor reports whether Pegasus's monitor may give the event the time at which it was sent.
 func stampedByMonitor(e *netlogger.Event) bool {
 	return isMarker(e) || e.Name == events.ReplicaPath

@@ -24,6 +24,7 @@ type streamRow struct {
 	Revision   Revision
 	LogOffset  int64
 	LogIndex   int
+	Headless   bool // its first event was not its plan, as when a pruned workflow goes on
 }
 
 func (streamRow) TableName() string { return "event_stream" }

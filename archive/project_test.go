@@ -109,6 +109,31 @@ func TestOwnEventsReplacePegasuss(t *testing.T) {
 	})
 }
 
+func TestWholeLogReplacesARecordWithoutItsStart(t *testing.T) {
+	run := pegasusRun(t, 1)
+	id, rest := run[0].Workflow, run[len(run)*3/4:]
+	onEachDatabase(t, func(t *testing.T, newURL func(testing.TB) string) {
+		a := holding(t, newURL(t), rest[:9], rest)
+		got, revision := record(t, a, id, 0)
+		equal(t, lines(rest), got)
+		position, err := a.Position(t.Context(), id)
+		must(t, err)
+		equal(t, netlogger.Position{}, position)
+
+		must(t, a.Store(t.Context(), run[:9]))
+		must(t, a.Store(t.Context(), run))
+		if _, err := a.Events(t.Context(), id, revision, nil); !errors.Is(err, ErrRewritten) {
+			t.Errorf("got %v, want ErrRewritten", err)
+		}
+		got, _ = record(t, a, id, 0)
+		equal(t, lines(run), got)
+		want := projected(t, holding(t, newURL(t), run))
+		for table, rows := range projected(t, a) {
+			equal(t, len(want[table]), len(rows))
+		}
+	})
+}
+
 // pegasusFile returns the URL of a file with Pegasus's tables alone, and with its foreign keys and unique file names.
 func pegasusFile(t *testing.T, rowsFrom []netlogger.Event) string {
 	source := sqliteURL(t)

@@ -41,7 +41,8 @@ func isMarker(e *netlogger.Event) bool { return strings.HasPrefix(e.Name, "stamp
 
 // Store stores events of any workflows, all or none. Each workflow's must come in order. One at or before its
 // workflow's position is passed over. Events that have no position, as Pegasus sends them, are told apart by content,
-// and give way to events of the same workflow that have one.
+// and give way to events of the same workflow that have one. A record that does not begin with the workflow's plan
+// gives way to one that does.
 //
 // An error that wraps ErrUnstorable is final. Any other, such as a lock, a full disk or a server that is away, may
 // pass: call Store again with the same events.
@@ -169,21 +170,33 @@ const overlapEvents = 500
 // they replace the workflow's record so far.
 func (t *transaction) unseen(stream *streamRow, workflowID int64, group []*netlogger.Event) (
 	fresh []*netlogger.Event, rewritten bool, err error) {
-	foreign := stream.position().IsZero()
 	fresh = make([]*netlogger.Event, 0, len(group))
 	for _, e := range group {
-		if e.Position.Compare(stream.position()) > 0 {
-			fresh = append(fresh, e)
-			stream.LogOffset, stream.LogIndex = e.Position.Offset, e.Position.Index
+		if e.Position.IsZero() {
+			continue
 		}
+		if isPlan := e.Name == events.Plan; stream.position().IsZero() || stream.Headless && isPlan {
+			fresh, rewritten, stream.Headless = fresh[:0], stream.Revision != 0, !isPlan
+		} else if e.Position.Compare(stream.position()) <= 0 {
+			continue
+		}
+		fresh = append(fresh, e)
+		stream.LogOffset, stream.LogIndex = e.Position.Offset, e.Position.Index
 	}
-	switch {
-	case foreign && len(fresh) == 0:
+	if stream.position().IsZero() {
 		fresh, err = t.unseenForeign(workflowID, group)
-	case foreign && stream.Revision != 0:
-		rewritten, err = true, t.dropForeign(stream, workflowID)
+	} else if rewritten {
+		err = t.dropRecord(stream, workflowID)
 	}
 	return fresh, rewritten, err
+}
+
+// dropRecord removes a record that Pegasus sent or that lacks its start, which the whole log is about to replace.
+func (t *transaction) dropRecord(stream *streamRow, workflowID int64) error {
+	if err := t.Where("root_id = ? AND wf_uuid = ?", stream.RootID, stream.WorkflowID).Delete(&batchRow{}).Error; err != nil {
+		return err
+	}
+	return t.Exec("DELETE FROM event_digest WHERE wf_id = ?", workflowID).Error
 }
 
 // lastEvent returns the latest time in the workflow's own logs, in epoch seconds.

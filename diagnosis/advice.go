@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"fmt"
 	"slices"
+	"stampede/hfw"
 	"stampede/internal/classad"
 	"stampede/internal/words"
 	"stampede/rootcause"
@@ -75,17 +76,17 @@ func blamesHosts(c rootcause.Cause) bool {
 }
 
 func (s situation) advice() Advice {
-	troubled := s.Health != Healthy
+	troubled := s.Health != hfw.Healthy
 	switch kind := s.cause.Kind; {
 	case s.Status == workflow.Succeeded:
 		return s.afterSuccess()
-	case s.Health == Stalled:
+	case s.Health == hfw.Stalled:
 		return s.whenStalled()
 	case troubled && slices.Contains(needsFixing, kind):
 		return s.fix()
 	case s.hostsHurt:
 		return s.excludeHosts()
-	case s.Health == Doomed:
+	case s.Health == hfw.Doomed:
 		return s.resubmit()
 	case troubled || kind != "" && kind != rootcause.KindScattered:
 		return s.wait()
@@ -138,7 +139,7 @@ func (s situation) fix() Advice {
 		task = "Fix the jobs that keep failing"
 	}
 	advice := Advice{Action: StopAndFix, Commands: []string{s.restart}}
-	if s.Health == Doomed {
+	if s.Health == hfw.Doomed {
 		advice.Summary = task + ", then restart; finished jobs are kept. A restart alone will not cure it."
 	} else {
 		advice.Summary = "Read the error before more retries are spent. " + task + ", then restart; finished jobs are kept."
@@ -156,7 +157,7 @@ const mostOfPool = 0.5
 func (s situation) excludeHosts() Advice {
 	advice := Advice{Action: ExcludeHosts, Commands: []string{s.exclude}}
 	hosts := words.List(s.exclusion.Hosts)
-	if s.Health == Doomed {
+	if s.Health == hfw.Doomed {
 		advice.Summary = "Exclude " + hosts + ", then restart; finished jobs are kept."
 		advice.Commands = append(advice.Commands, s.restart)
 	} else {

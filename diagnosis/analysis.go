@@ -67,7 +67,7 @@ func (a *Analysis) observe(step workflow.Step) {
 	case step.Kind == workflow.ExecutionStarted && step.Run == a.run:
 		clear(a.passed)
 		a.started, a.causeAtFlag = step.At, append(a.causeAtFlag, "")
-	case step.Kind == workflow.SubworkflowStarted:
+	case step.Kind == workflow.SubWorkflowStarted:
 		a.wrappers[step.Attempt] = true
 	case step.Kind == workflow.AttemptEnded && !a.wrappers[step.Attempt]:
 		a.count(step.Attempt)
@@ -115,7 +115,7 @@ func (a *Analysis) Report(now time.Time) *Report {
 		latest := report.Executions[last]
 		report.StartedAt, report.EndedAt, report.FlaggedAt = report.Executions[0].StartedAt, latest.EndedAt, latest.FlaggedAt
 	}
-	if report.Health == AtRisk || report.Health == Doomed {
+	if report.Health == hfw.AtRisk || report.Health == hfw.Doomed {
 		report.Reason += a.likelyCause(report.Causes)
 	}
 	for _, run := range a.run.Children {
@@ -162,7 +162,7 @@ func (a *Analysis) summary(assessment hfw.Assessment) Summary {
 		ID: run.ID, Name: run.Name, DAGFile: run.DAGFile, SubmitDir: run.SubmitDir, SubmitHost: run.SubmitHost,
 		User: run.User, Status: run.Status(), Health: assessment.Health, Reason: assessment.Reason,
 		Jobs: run.Counts(), Attempts: a.attempts, LastEvent: moment(run.LastEvent),
-		History: append([]Period{}, assessment.History...),
+		History: append([]hfw.Period{}, assessment.History...),
 	}
 }
 
@@ -188,7 +188,7 @@ func (a *Analysis) jobsAtRisk() JobsAtRisk {
 		job := threat.Attempt.Job
 		jobs[i] = JobAtRisk{Workflow: job.Run.ID, Node: job.Node, Name: job.Name, Host: threat.Host, Risk: threat.Risk,
 			Reason: threat.Reason}
-		if threat.RetriesLeft != workflow.Unknown {
+		if threat.RetriesLeft != workflow.UnknownRetries {
 			jobs[i].RetriesLeft = new(threat.RetriesLeft)
 		}
 	}

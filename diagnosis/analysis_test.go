@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/ingest"
 	"stampede/ingest/netlogger"
 	"stampede/internal/recorded"
@@ -127,7 +128,7 @@ func TestEveryRecordedRunEndsAsItsTruthSays(t *testing.T) {
 			}
 		}
 		succeeded := truth.Executions[len(truth.Executions)-1].Outcome == "success"
-		if (report.Health == diagnosis.Healthy) != succeeded || (report.Advice.Action == diagnosis.None) != succeeded {
+		if (report.Health == hfw.Healthy) != succeeded || (report.Advice.Action == diagnosis.None) != succeeded {
 			t.Errorf("%s is %s, with the advice %s", name, report.Health, report.Advice.Action)
 		}
 	}

@@ -24,7 +24,7 @@ func commandsFor(run *workflow.Run) commands {
 	for root.Parent != nil {
 		root = root.Parent
 	}
-	if root.SubmitDir != "" && root.Source != "event_log" {
+	if root.SubmitDir != "" && root.Source != workflow.FromEventLog {
 		c.exclude = "stampede exclude --apply " + quotePath(root.SubmitDir)
 		c.restart = "stampede restart " + quotePath(root.SubmitDir)
 	}

@@ -12,17 +12,6 @@ import (
 	"time"
 )
 
-// Health is whether a run needs attention.
-type Health = hfw.Health
-
-// The states of health.
-const (
-	Healthy = hfw.Healthy
-	AtRisk  = hfw.AtRisk
-	Doomed  = hfw.Doomed
-	Stalled = hfw.Stalled
-)
-
 // Report is the answer for one workflow. No list is nil. Reports of one Analysis share parts, so only read them.
 type Report struct {
 	Summary
@@ -47,7 +36,7 @@ type Summary struct {
 	SubmitHost string          `json:"submit_host"`
 	User       string          `json:"user"`
 	Status     workflow.Status `json:"status" enum:"starting,running,succeeded,failed,removed"`
-	Health     Health          `json:"health" enum:"healthy,at_risk,doomed,stalled"`
+	Health     hfw.Health      `json:"health" enum:"healthy,at_risk,doomed,stalled"`
 	Reason     string          `json:"reason" doc:"Why it has that health, in a sentence"`
 	Jobs       workflow.Counts `json:"jobs"`
 	Attempts   AttemptCounts   `json:"attempts" doc:"Ended attempts, with those of sub-workflows"`
@@ -55,7 +44,7 @@ type Summary struct {
 	EndedAt    *time.Time      `json:"ended_at"`
 	FlaggedAt  *time.Time      `json:"flagged_at" doc:"Of the latest execution"`
 	LastEvent  *time.Time      `json:"last_event_at"`
-	History    []Period        `json:"history" doc:"Its class over time, one entry for each change"`
+	History    []hfw.Period    `json:"history" doc:"Its class over time, one entry for each change"`
 }
 
 // AttemptCounts are attempts by outcome.
@@ -65,14 +54,11 @@ type AttemptCounts struct {
 	Cancelled int `json:"cancelled"`
 }
 
-// Period begins when a run's class or health changes, and lasts until the next.
-type Period = hfw.Period
-
 // Execution is one submission of the run.
 type Execution struct {
 	StartedAt  *time.Time      `json:"started_at"`
 	EndedAt    *time.Time      `json:"ended_at"`
-	Status     workflow.Status `json:"status"`
+	Status     workflow.Status `json:"status" enum:"starting,running,succeeded,failed,removed"`
 	FlaggedAt  *time.Time      `json:"flagged_at" doc:"When it first became at_risk or doomed; kept if it recovers"`
 	FlagReason string          `json:"flag_reason"`
 	HFWAt      *time.Time      `json:"hfw_at"`

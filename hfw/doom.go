@@ -30,7 +30,7 @@ func (m *Monitor) watchForDoom(step workflow.Step) {
 	case workflow.ExecutionStopping:
 		m.watchStop(d, step.Detail)
 	case workflow.ExecutionEnded:
-		m.watchEnd(d, workflow.Status(step.Detail.How))
+		m.watchEnd(d, step.Detail.Status)
 	}
 }
 
@@ -59,9 +59,9 @@ func (d *dag) finalPassed(n *node) bool {
 
 func (m *Monitor) watchStop(d *dag, stop *workflow.Detail) {
 	switch {
-	case stop.How == "removed" && d.owner == nil && d.saviours == 0:
+	case stop.Stop == workflow.StopRemoved && d.owner == nil && d.saviours == 0:
 		m.doom = cmp.Or(m.doom, removedReason)
-	case stop.How == "aborted" && !d.aborts:
+	case stop.Stop == workflow.StopAborted && !d.aborts:
 		m.lose(d, "A node's exit code has aborted the DAG (ABORT-DAG-ON).", d.saviours == 0)
 	}
 }

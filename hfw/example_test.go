@@ -1,23 +1,27 @@
 package hfw_test
 
 import (
+	"context"
 	"fmt"
+	"log"
 	"stampede/hfw"
-	"stampede/internal/simulate"
+	"stampede/ingest"
 	"stampede/workflow"
 )
 
 func ExampleMonitor() {
-	// A real run comes from the packages ingest and workflow.
-	run, _ := simulate.Fold(simulate.Config{Jobs: 600, Retries: 3, Hosts: 20, Slots: 1, Fault: simulate.BrokenProgram})
+	var runs workflow.Set
+	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/pegasus-broken-program/montage-0.dag.dagman.out", ingest.Options{}, &runs); err != nil {
+		log.Fatal(err)
+	}
+	run := runs.Roots()[0]
 
 	monitor := hfw.NewMonitor(run, hfw.Default())
 	for step := range workflow.NewCursor(run).Steps {
 		if monitor.Observe(step); monitor.Flagged() {
-			assessment := monitor.Assess(step.At)
-			fmt.Println(assessment.Health)
+			fmt.Println(monitor.Assess(step.At).Health, run.LastEvent.Sub(step.At), "before the end")
 			break
 		}
 	}
-	// Output: at_risk
+	// Output: at_risk 34s before the end
 }

@@ -16,7 +16,7 @@ type Threat struct {
 	Attempt     *workflow.Attempt
 	Host        string // empty until it starts
 	Risk        float64
-	RetriesLeft int // or workflow.Unknown
+	RetriesLeft int // or workflow.UnknownRetries
 	Reason      string
 }
 
@@ -51,8 +51,8 @@ func (m *Monitor) Threats(limit int) (worst []Threat, total int) {
 		threat, a := &worst[i], m.open[worst[i].Attempt]
 		_, basis := m.risk(a)
 		threat.Host, threat.Reason = a.place(), m.explain(a, basis)
-		if a.node.job.Retries == workflow.Unknown {
-			threat.RetriesLeft = workflow.Unknown
+		if a.node.job.Retries == workflow.UnknownRetries {
+			threat.RetriesLeft = workflow.UnknownRetries
 		}
 	}
 	return worst, total

@@ -59,7 +59,7 @@ type attempt struct {
 const assumedTries = 3
 
 func triesOf(retries int) int {
-	if retries == workflow.Unknown {
+	if retries == workflow.UnknownRetries {
 		return assumedTries
 	}
 	return retries + 1
@@ -72,7 +72,7 @@ func newProgress() progress {
 // follow brings the progress and the evidence up to the step.
 func (m *Monitor) follow(step workflow.Step) {
 	switch step.Kind {
-	case workflow.SubworkflowStarted:
+	case workflow.SubWorkflowStarted:
 		m.dagOf(step.Detail.Child).owner = m.nodeOf(step.Job)
 	case workflow.ExecutionStarted:
 		m.startDAG(m.dagOf(step.Run))
@@ -145,7 +145,7 @@ func (m *Monitor) startDAG(d *dag) {
 		d.lives = min(max(d.owner.tries, 1)*d.owner.dag.lives, mostTries)
 	}
 	for _, job := range d.run.Jobs {
-		if job.Retries != workflow.Unknown || job.Role != "" || job.AbortOn != nil {
+		if job.Retries != workflow.UnknownRetries || job.Role != "" || job.AbortOn != nil {
 			m.nodeOf(job)
 		}
 	}

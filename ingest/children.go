@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"stampede/internal/condor"
 	"stampede/internal/condor/stamp"
 	"stampede/internal/condor/submit"
 	"stampede/internal/events"
@@ -58,7 +59,7 @@ func (r *run) followChild(a *attempt, at time.Time) {
 func (r *run) childLog(a *attempt) string {
 	n := a.node
 	if n.role() == "subdag" {
-		return r.locate(inDir(n.declared.Dir, n.declared.File)) + logSuffix
+		return r.locate(inDir(n.declared.Dir, n.declared.File)) + condor.LogSuffix
 	}
 	named := submit.Variable(n.submit.Raw("environment"), "_CONDOR_DAGMAN_LOG")
 	if named == "" {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"stampede/internal/condor"
 	"stampede/internal/condor/dagmanlog"
 	"stampede/internal/condor/eventlog"
 	"stampede/internal/runfs"
@@ -27,13 +28,13 @@ func Find(path string) ([]string, error) {
 			logs = append(logs, log)
 		}
 	}
-	isOwnLog := func(log string) bool { return !strings.HasSuffix(log, nodeLogSuffix) }
+	isOwnLog := func(log string) bool { return !strings.HasSuffix(log, condor.NodeLogSuffix) }
 	if ofDAGs := slices.DeleteFunc(slices.Clone(logs), isOwnLog); len(ofDAGs) > 0 {
 		return ofDAGs, nil // the others repeat them
 	}
 	if err == nil && len(logs) == 0 {
 		err = fmt.Errorf("no workflow in %s: looked for *%s in it and below, and for an HTCondor job event log in it; "+
-			"name the folder in which condor_submit_dag or pegasus-run was run", path, logSuffix)
+			"name the folder in which condor_submit_dag or pegasus-run was run", path, condor.LogSuffix)
 	}
 	return logs, err
 }

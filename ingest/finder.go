@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"stampede/internal/condor"
 	"stampede/internal/condor/dag"
 	"stampede/internal/condor/dagmanlog"
 	"stampede/internal/condor/eventlog"
@@ -63,10 +64,10 @@ func (f *Finder) Logs() ([]string, error) {
 }
 
 func (f *Finder) singleLog() ([]string, error) {
-	if _, err := os.Stat(f.top.path + logSuffix); err == nil {
-		return []string{f.top.path + logSuffix}, nil
+	if _, err := os.Stat(f.top.path + condor.LogSuffix); err == nil {
+		return []string{f.top.path + condor.LogSuffix}, nil
 	}
-	if strings.HasSuffix(f.top.path, logSuffix) || isLog(f.top.path, eventlog.Begins) || isLog(f.top.path, isDAGManLine) {
+	if strings.HasSuffix(f.top.path, condor.LogSuffix) || isLog(f.top.path, eventlog.Begins) || isLog(f.top.path, isDAGManLine) {
 		return []string{f.top.path}, nil
 	}
 	return nil, fmt.Errorf("%s is not a dagman.out, a DAG file with its dagman.out beside it, or an HTCondor job event log", f.top.path)
@@ -114,7 +115,7 @@ func (d *folder) list(modified time.Time) {
 		case entry.IsDir() && name != ".git":
 			path := filepath.Join(d.path, name)
 			d.below = append(d.below, cmp.Or(known[path], &folder{path: path}))
-		case strings.HasSuffix(name, logSuffix) && entry.Type()&^fs.ModeSymlink == 0:
+		case strings.HasSuffix(name, condor.LogSuffix) && entry.Type()&^fs.ModeSymlink == 0:
 			d.logs = append(d.logs, filepath.Join(d.path, name))
 		case slices.Contains(braindump.Names, name):
 			isPegasus = true
@@ -168,7 +169,7 @@ func kinOf(log string) (k kin) {
 	if graph, err := dag.Parse(p.dagPath(), p.readDAGFile); err == nil {
 		for _, n := range graph.Nodes {
 			if n.Role == "subdag" {
-				k.children = append(k.children, p.locate(inDir(n.Dir, n.File))+logSuffix)
+				k.children = append(k.children, p.locate(inDir(n.Dir, n.File))+condor.LogSuffix)
 			}
 		}
 	}

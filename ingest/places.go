@@ -4,21 +4,16 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"stampede/internal/condor"
 	"stampede/internal/condor/dag"
 	"stampede/internal/runfs"
 	"strings"
 )
 
-// The names of DAGMan's log and of its job event log are the DAG file's with these endings.
-const (
-	logSuffix     = ".dagman.out"
-	nodeLogSuffix = ".nodes.log"
-)
-
 // Limits on what is read whole.
 const (
 	maxDAGFile    = dag.MaxText
-	maxSmallFile  = 16 << 20 // a submit file, a braindump
+	maxSmallFile  = 16 << 20 // a submit file
 	maxJobOutput  = 256 << 20
 	logEndToSniff = 64 << 10
 )
@@ -35,7 +30,7 @@ type places struct {
 	usesDAGDir bool
 }
 
-func (p *places) dagPath() string { return strings.TrimSuffix(p.logPath, logSuffix) }
+func (p *places) dagPath() string { return strings.TrimSuffix(p.logPath, condor.LogSuffix) }
 
 // locate returns where a path from the run's files leads now.
 func (p *places) locate(path string) string {
@@ -71,11 +66,11 @@ func (p *places) noteDAGArgument(argument string) {
 }
 
 func (p *places) noteNodeLog(path string) {
-	if filepath.IsAbs(path) && strings.HasSuffix(path, nodeLogSuffix) && p.origin == "" {
+	if filepath.IsAbs(path) && strings.HasSuffix(path, condor.NodeLogSuffix) && p.origin == "" {
 		p.origin = filepath.Dir(path)
 	}
 	p.nodeLog = p.locate(path)
-	if renamed := p.dagPath() + nodeLogSuffix; !exists(p.nodeLog) && exists(renamed) {
+	if renamed := p.dagPath() + condor.NodeLogSuffix; !exists(p.nodeLog) && exists(renamed) {
 		p.nodeLog = renamed
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/user"
 	"path/filepath"
+	"stampede/internal/condor"
 	"stampede/internal/condor/dag"
 	"stampede/internal/condor/stamp"
 	"stampede/internal/events"
@@ -26,13 +27,9 @@ func derivedID(parts ...string) string {
 
 // readBraindump returns Pegasus's description of the run that wrote a log, or nil.
 func readBraindump(log string, owner runfs.Owner) braindump.Braindump {
-	for _, name := range braindump.Names {
-		if text, err := owner.Read(filepath.Join(filepath.Dir(log), name), maxSmallFile); err == nil {
-			dump := braindump.Parse(text)
-			if dump["wf_uuid"] != "" && filepath.Base(dump["dag"])+logSuffix == filepath.Base(log) {
-				return dump
-			}
-		}
+	dump := braindump.Read(owner, filepath.Dir(log))
+	if dump["wf_uuid"] != "" && filepath.Base(dump["dag"])+condor.LogSuffix == filepath.Base(log) {
+		return dump
 	}
 	return nil
 }
@@ -56,7 +53,7 @@ func (r *run) plan(first stamp.Stamp, firstWords string) {
 	}
 	r.id = cmp.Or(r.id, plannedID, derivedID(dagFile, first.Wall.Format(time.DateTime), firstWords))
 	r.rootID = cmp.Or(r.rootID, r.id)
-	r.nodeLog = r.dagPath() + nodeLogSuffix
+	r.nodeLog = r.dagPath() + condor.NodeLogSuffix
 	assumptions := r.setClock(first)
 	if isSequel {
 		assumptions = append(assumptions, "This log begins with a resubmission of Pegasus's workflow "+r.dump["wf_uuid"]+

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"stampede/internal/condor"
 	"stampede/internal/events"
 	"stampede/internal/recorded"
 	"stampede/workflow"
@@ -44,7 +45,7 @@ func TestRecordedRuns(t *testing.T) {
 			must(t, json.Unmarshal(text, &want))
 			all := replay(t, recorded.Run(t, name), Options{})
 			run := all.fold()
-			checkCounts(t, run, filepath.Join(recorded.Run(t, name), want.DAGFile+logSuffix))
+			checkCounts(t, run, filepath.Join(recorded.Run(t, name), want.DAGFile+condor.LogSuffix))
 			checkExecutions(t, run, want)
 			hostsChecked += checkHosts(t, all, want)
 		})

@@ -31,8 +31,8 @@ type Node struct {
 type Condition struct {
 	Variable string   `json:"variable" enum:"job_name,job_type,user,site,host,delay"`
 	Levels   []string `json:"levels" doc:"The values on this side, sorted; empty for delay"`
-	Below    *float64 `json:"below" doc:"Seconds of delay"`
-	AtLeast  *float64 `json:"at_least" doc:"Seconds of delay"`
+	Below    *float64 `json:"below_seconds"`
+	AtLeast  *float64 `json:"at_least_seconds"`
 }
 
 // Leaf returns the leaf that an attempt falls in. The attempt need not have started.

@@ -60,7 +60,7 @@ func (a *account) add(f *failure) {
 		a.firstNodes = append(a.firstNodes, job.Node)
 	}
 	a.nodes[job] = true
-	if a.statuses[status]++; a.statuses[status] == 1 || a.examples[status].Text == "" && f.text() != "" {
+	if a.statuses[status]++; a.statuses[status] == 1 || a.examples[status].ErrorText == "" && f.text() != "" {
 		a.examples[status] = f.example()
 	}
 }
@@ -121,6 +121,6 @@ func (t *Tracker) cause(key causeKey, a *account) Cause {
 // example returns one of the commonest status that has some text to show.
 func (a *account) example() Example {
 	statuses := commonest(a.statuses)
-	withText := slices.IndexFunc(statuses, func(status string) bool { return a.examples[status].Text != "" })
+	withText := slices.IndexFunc(statuses, func(status string) bool { return a.examples[status].ErrorText != "" })
 	return a.examples[statuses[max(withText, 0)]]
 }

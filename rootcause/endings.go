@@ -17,7 +17,7 @@ func (t *Tracker) observeExecution(step workflow.Step) {
 	case workflow.SetupFailed:
 		message := strings.TrimRight(clip(step.Detail.Message), ". ")
 		t.addEnding(step, KindSetup, fmt.Sprintf("DAGMan could not run %s: %s.", step.Run.Name, message),
-			&Example{Workflow: step.Run.ID, Status: "DAG error", Text: step.Detail.Message, File: step.Detail.File})
+			&Example{Workflow: step.Run.ID, Ending: "DAG error", ErrorText: step.Detail.Message, ErrorFile: step.Detail.File})
 	case workflow.ExecutionEnded:
 		t.explainEnd(step)
 	}
@@ -28,17 +28,17 @@ func (t *Tracker) explainEnd(step workflow.Step) {
 		return // its parent stopped it
 	}
 	t.tripped = t.tripped || step.Run == t.root
-	status, stopping := workflow.Status(step.Detail.How), t.stopping[step.Run]
+	status, stopping := step.Detail.Status, t.stopping[step.Run]
 	switch {
 	case status == workflow.Succeeded:
 	case status == workflow.Removed:
 		t.addEnding(step, KindUser, step.Run.Name+" was removed from the queue, as condor_rm does, before it had finished.", nil)
-	case stopping != nil && stopping.How == "halted":
+	case stopping != nil && stopping.Stop == workflow.StopHalted:
 		t.addEnding(step, KindUser, step.Run.Name+" was halted by a person before it had finished.", nil)
 	case len(t.endings) > 0 || slices.ContainsFunc(t.failures, func(f failure) bool { return !f.released }):
-	case stopping != nil && stopping.How == "aborted":
+	case stopping != nil && stopping.Stop == workflow.StopAborted:
 		t.addEnding(step, KindJob, "A job's exit code met an ABORT-DAG-ON rule, which stopped "+step.Run.Name+".",
-			&Example{Workflow: step.Run.ID, Status: "aborted", Text: stopping.Message})
+			&Example{Workflow: step.Run.ID, Ending: "aborted", ErrorText: stopping.Message})
 	case len(t.trials) == 0:
 		t.addEnding(step, KindSetup, step.Run.Name+" failed before any job ran; the end of its dagman.out may say why.", nil)
 	default:

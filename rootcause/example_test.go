@@ -1,21 +1,25 @@
 package rootcause_test
 
 import (
+	"context"
 	"fmt"
-	"stampede/internal/simulate"
+	"log"
+	"stampede/ingest"
 	"stampede/rootcause"
 	"stampede/workflow"
 )
 
 func ExampleTracker() {
-	// A real run comes from applying its events to a workflow.Set.
-	run, _ := simulate.Fold(simulate.Config{Jobs: 200, Retries: 3, Hosts: 8, Slots: 3, Fault: simulate.BlackHoles, BadHosts: 1})
+	var runs workflow.Set
+	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/two-black-holes/broadband.dag.dagman.out", ingest.Options{}, &runs); err != nil {
+		log.Fatal(err)
+	}
 
 	tracker := rootcause.NewTracker(rootcause.Options{})
-	for step := range workflow.NewCursor(run).Steps {
+	for step := range workflow.NewCursor(runs.Roots()[0]).Steps {
 		tracker.Observe(step)
 	}
-	findings := tracker.Findings()
-	fmt.Println(findings.Causes[0].Kind, findings.Hosts[0].Verdict, findings.Signatures[0].Status)
-	// Output: host exclude exit 127
+	cause := tracker.Findings().Causes[0]
+	fmt.Println(cause.Kind, cause.Hosts)
+	// Output: host [node06.pool.test node08.pool.test]
 }

@@ -33,7 +33,7 @@ const (
 
 // Cause explains some of the failures.
 type Cause struct {
-	Kind     Kind       `json:"kind"`
+	Kind     Kind       `json:"kind" enum:"host,job_name,job_name_on_hosts,job,outage,delay,held,setup,user,scattered"`
 	Summary  string     `json:"summary" doc:"One sentence, with the counts that it rests on"`
 	Failures int        `json:"failures"`
 	JobNames []string   `json:"job_names"`
@@ -45,12 +45,12 @@ type Cause struct {
 
 // Example is one failure, to stand for many.
 type Example struct {
-	Workflow string `json:"workflow_id"`
-	Node     string `json:"job"`
-	Host     string `json:"host"`
-	Status   string `json:"status" doc:"Such as \"exit 127\" or \"signal 11 (SIGSEGV)\""`
-	Text     string `json:"text"`
-	File     string `json:"file"`
+	Workflow  string `json:"workflow_id"`
+	Node      string `json:"job"`
+	Host      string `json:"host"`
+	Ending    string `json:"ending" doc:"Such as \"exit 127\" or \"signal 11 (SIGSEGV)\""`
+	ErrorText string `json:"error_text"`
+	ErrorFile string `json:"error_file"`
 }
 
 // Verdict is what the evidence says of a host.
@@ -66,18 +66,18 @@ const (
 
 // Host is one execute host's record in a run.
 type Host struct {
-	Name     string  `json:"name"`
-	Site     string  `json:"site"`
-	Attempts int     `json:"attempts"`
-	Failures int     `json:"failures"`
-	Verdict  Verdict `json:"verdict"`
-	Slowdown float64 `json:"slowdown" doc:"Its jobs' run times over the usual ones; 0 if unknown"`
-	Evidence string  `json:"evidence" doc:"Why the verdict is not ok"`
+	Name     string   `json:"name"`
+	Site     string   `json:"site"`
+	Attempts int      `json:"attempts"`
+	Failures int      `json:"failures"`
+	Verdict  Verdict  `json:"verdict" enum:"ok,slow,suspect,exclude"`
+	Slowdown *float64 `json:"slowdown" doc:"Its jobs' run times over the usual ones"`
+	Evidence string   `json:"evidence" doc:"Why the verdict is not ok"`
 }
 
 // Signature is a group of failures that look alike.
 type Signature struct {
-	Status    string    `json:"status"`
+	Ending    string    `json:"ending"`
 	Pattern   string    `json:"pattern" doc:"The error line or hold reason, with its numbers and paths masked"`
 	Failures  int       `json:"failures"`
 	JobNames  []string  `json:"job_names"`
@@ -91,7 +91,7 @@ type Signature struct {
 // LostWork is what evictions and other interruptions threw away.
 type LostWork struct {
 	Interruptions      int     `json:"interruptions"`
-	CoreHours          float64 `json:"core_hours"`
+	CoreHours          float64 `json:"wasted_core_hours"`
 	MeanSecondsBetween float64 `json:"mean_seconds_between"`
 	CheckpointCost     float64 `json:"checkpoint_cost_seconds" doc:"Assumed"`
 	CheckpointEvery    float64 `json:"checkpoint_every_seconds"`

@@ -3,6 +3,7 @@
 package rootcause_test
 
 import (
+	"cmp"
 	"compress/gzip"
 	"encoding/csv"
 	"flag"
@@ -101,7 +102,7 @@ func TestFlowBench(t *testing.T) {
 			for _, host := range tracker.Findings().Hosts {
 				if slices.ContainsFunc(own, func(job map[string]string) bool { return job["host"] == host.Name && job["type"] == "compute" }) {
 					isBad, isNamed := slices.Contains(strings.Fields(label["degraded_hosts"]), host.Name), host.Verdict == rootcause.Slow
-					slowdowns, throttled = append(slowdowns, host.Slowdown), append(throttled, isBad)
+					slowdowns, throttled = append(slowdowns, *cmp.Or(host.Slowdown, new(0.0))), append(throttled, isBad)
 					bad, named, right = bad+one(isBad), named+one(isNamed), right+one(isBad && isNamed)
 				}
 			}

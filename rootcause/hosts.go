@@ -249,7 +249,10 @@ func (t *Tracker) hostRecords() []Host {
 		}
 		speed := t.survey.speeds[int32(i)]
 		host := Host{Name: record.name, Site: record.site, Attempts: record.attempts, Failures: record.failures,
-			Verdict: OK, Slowdown: speed.slowdown}
+			Verdict: OK}
+		if speed.slowdown > 0 {
+			host.Slowdown = new(speed.slowdown)
+		}
 		if a := t.survey.accused[int32(i)]; a != nil {
 			host.Verdict, host.Evidence = a.verdict, a.evidence
 		} else if speed.evidence != "" {

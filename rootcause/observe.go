@@ -113,7 +113,7 @@ func (t *Tracker) end(step workflow.Step) {
 		host.attempts++
 		host.failures += count(attempt.Outcome == workflow.Failure && !wrapper && !attempt.IsLap())
 	}
-	if attempt.Outcome == workflow.Failure || attempt.Outcome == workflow.Cancelled && attempt.RemovedBy == "user" {
+	if attempt.Outcome == workflow.Failure || attempt.Outcome == workflow.Cancelled && attempt.RemovedBy == workflow.ByUser {
 		t.lastFailure[step.Job] = attempt
 	}
 	switch {
@@ -123,7 +123,7 @@ func (t *Tracker) end(step workflow.Step) {
 	case attempt.Outcome == workflow.Success:
 		t.conclude(attempt, passed, "")
 		delete(t.units, unitOf(attempt))
-	case attempt.Outcome == workflow.Cancelled && attempt.RemovedBy != "sibling":
+	case attempt.Outcome == workflow.Cancelled && attempt.RemovedBy != workflow.BySibling:
 		t.settle(attempt, cutShort, "")
 	case attempt.Outcome == workflow.Cancelled, attempt.IsLap() && !isSetup(attempt):
 		t.settle(attempt, void, "")
@@ -141,7 +141,7 @@ func (t *Tracker) fail(attempt *workflow.Attempt, wrapper bool) {
 	switch {
 	case isSetup(attempt):
 		f.kind = KindSetup
-	case attempt.RemovedBy == "user":
+	case attempt.RemovedBy == workflow.ByUser:
 		f.kind = KindUser
 	case attempt.Stage == workflow.StageHeld:
 		f.kind, f.hold = KindHeld, cmp.Or(attempt.Hold, &workflow.Hold{Reason: attempt.Reason})
@@ -197,7 +197,7 @@ func (t *Tracker) judge(step workflow.Step) {
 	}
 	if _, recorded := t.failureOf[attempt]; !recorded {
 		f := failure{attempt: attempt, at: step.At, trial: none, host: attempt.Host, kind: KindJob}
-		if attempt.RemovedBy == "user" {
+		if attempt.RemovedBy == workflow.ByUser {
 			f.kind = KindUser
 		}
 		t.record(f, attempt.Duration)

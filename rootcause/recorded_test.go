@@ -68,7 +68,11 @@ func TestRecordedRuns(t *testing.T) {
 		if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &truth) != nil {
 			t.Fatalf("cannot read %s: %v", path, err)
 		}
-		runs, err := source.Load(t.Context(), []string{filepath.Join(dir, "runs", name)}, source.Options{})
+		var runs []*workflow.Run
+		err := source.Each(t.Context(), []string{filepath.Join(dir, "runs", name)}, source.Options{}, func(root *workflow.Run) error {
+			runs = append(runs, root)
+			return nil
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -115,7 +115,7 @@ func describeHolds(a *account, example *Example) string {
 		summary += fmt.Sprintf(" %d times", a.failures)
 	}
 	for code, meaning := range holdMeanings {
-		if example.Status == holdStatus(&workflow.Hold{Code: code}) {
+		if example.Ending == holdStatus(&workflow.Hold{Code: code}) {
 			summary += " " + meaning
 		}
 	}
@@ -124,7 +124,7 @@ func describeHolds(a *account, example *Example) string {
 	} else if a.released > 0 {
 		summary += fmt.Sprintf(", and %d of the holds were lifted", a.released)
 	}
-	if example.Text == "" {
+	if example.ErrorText == "" {
 		return summary + "; the logs give no reason."
 	}
 	return summary + "."

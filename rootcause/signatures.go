@@ -17,8 +17,8 @@ import (
 var signalNames = map[int]string{1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS",
 	8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 13: "SIGPIPE", 14: "SIGALRM", 15: "SIGTERM", 24: "SIGXCPU", 25: "SIGXFSZ"}
 
-// Status says how an attempt that did not succeed ended, such as "exit 127", "signal 11 (SIGSEGV)" or "held (code 34)".
-func Status(a *workflow.Attempt) string {
+// Ending says how an attempt that did not succeed ended, such as "exit 127", "signal 11 (SIGSEGV)" or "held (code 34)".
+func Ending(a *workflow.Attempt) string {
 	how := "failed"
 	switch {
 	case a.Stage == workflow.StageSubmit:
@@ -32,7 +32,7 @@ func Status(a *workflow.Attempt) string {
 	case a.ExitCode != nil:
 		how = "exit " + strconv.Itoa(*a.ExitCode)
 	case a.RemovedBy != "":
-		return "removed by " + a.RemovedBy
+		return "removed by " + string(a.RemovedBy)
 	}
 	if a.Stage == workflow.StagePre || a.Stage == workflow.StagePost {
 		return strings.ToUpper(string(a.Stage)) + " script " + how
@@ -53,7 +53,7 @@ func (f *failure) status() string {
 	if f.hold != nil {
 		return holdStatus(f.hold)
 	}
-	return Status(f.attempt)
+	return Ending(f.attempt)
 }
 
 func (f *failure) text() string {
@@ -65,9 +65,9 @@ func (f *failure) text() string {
 
 func (f *failure) example() Example {
 	job := f.attempt.Job
-	example := Example{Workflow: job.Run.ID, Node: job.Node, Host: f.host, Status: f.status(), Text: errorLine(f.text())}
+	example := Example{Workflow: job.Run.ID, Node: job.Node, Host: f.host, Ending: f.status(), ErrorText: errorLine(f.text())}
 	if f.hold == nil {
-		example.File = f.attempt.ErrorFile
+		example.ErrorFile = f.attempt.ErrorFile
 	}
 	return example
 }
@@ -162,14 +162,14 @@ type signatureEntry struct {
 
 func (b *signatureBook) add(f *failure, wasted time.Duration) {
 	example := f.example()
-	key := signatureKey{example.Status, mask(example.Text, f.attempt.Job.Name)}
+	key := signatureKey{example.Ending, mask(example.ErrorText, f.attempt.Job.Name)}
 	if _, known := b.numbers[key]; !known && len(b.entries) >= mostTracked {
 		key.pattern = "(various)"
 	}
 	i := int(b.number(key))
 	if i == len(b.entries) {
 		b.entries = append(b.entries, &signatureEntry{
-			Signature: Signature{Status: key.status, Pattern: key.pattern, First: f.at, Example: example},
+			Signature: Signature{Ending: key.status, Pattern: key.pattern, First: f.at, Example: example},
 			names:     map[string]int{}, hosts: map[string]bool{}, shared: f.hold == nil && f.attempt.ErrorShared})
 	}
 	entry := b.entries[i]

@@ -61,7 +61,7 @@ func (t *Tracker) Observe(step workflow.Step) {
 		t.end(step)
 	case workflow.JobChanged:
 		t.judge(step)
-	case workflow.SubworkflowStarted:
+	case workflow.SubWorkflowStarted:
 		t.wrappers[step.Attempt] = true
 	case workflow.SetupFailed, workflow.ExecutionStarted, workflow.ExecutionStopping, workflow.ExecutionEnded:
 		t.observeExecution(step)

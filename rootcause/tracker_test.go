@@ -238,11 +238,11 @@ func TestSignaturesMaskWhatVaries(t *testing.T) {
 	}
 	s.fail("fit_9", "host0", "signal", "11")
 	got := s.findings().Signatures
-	want := rootcause.Signature{Status: "exit 1", Pattern: "<job>: cannot open <path> for <name> after # s", Failures: 3,
+	want := rootcause.Signature{Ending: "exit 1", Pattern: "<job>: cannot open <path> for <name> after # s", Failures: 3,
 		JobNames: []string{"fit", "cut"}, HostCount: 3, First: time.Unix(1e9+5, 0), Last: time.Unix(1e9+11, 0), CoreHours: 3,
-		Example: rootcause.Example{Workflow: "w", Node: "cut_0", Host: "host0", Status: "exit 1", File: "job.err",
-			Text: "cut: cannot open /data/0/in.dat for tile_000 after 0.5 s"}}
-	if diff := cmp.Diff(want, got[0]); diff != "" || len(got) != 2 || got[1].Status != "signal 11 (SIGSEGV)" {
+		Example: rootcause.Example{Workflow: "w", Node: "cut_0", Host: "host0", Ending: "exit 1", ErrorFile: "job.err",
+			ErrorText: "cut: cannot open /data/0/in.dat for tile_000 after 0.5 s"}}
+	if diff := cmp.Diff(want, got[0]); diff != "" || len(got) != 2 || got[1].Ending != "signal 11 (SIGSEGV)" {
 		t.Errorf("%s\n%+v", diff, got)
 	}
 }

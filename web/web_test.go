@@ -2,7 +2,6 @@ package web_test
 
 import (
 	"context"
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -39,15 +38,6 @@ func diagnose(dir string) web.Workflow {
 	}
 	run := set.Roots()[0]
 	return web.Workflow{Run: run, Report: diagnosis.New(run, diagnosis.Options{}).Report(run.LastEvent)}
-}
-
-func ExampleWriteReport() {
-	var page strings.Builder
-	if err := web.WriteReport(&page, diagnose("../testdata/dagman-logs/two-black-holes")); err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(regexp.MustCompile(`<h2>(.*)</h2>`).FindStringSubmatch(page.String())[1])
-	// Output: This run failed.
 }
 
 func write(t *testing.T, workflows ...web.Workflow) string {

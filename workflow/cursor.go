@@ -93,7 +93,7 @@ func (c *Cursor) Steps(yield func(Step) bool) {
 			l.queued = false
 			heap.Pop(&c.ready)
 		}
-		if step.Kind == SubworkflowStarted {
+		if step.Kind == SubWorkflowStarted {
 			c.join(step.Detail.Child, step.At)
 		}
 		if !yield(step) {

@@ -5,26 +5,15 @@ import (
 	"fmt"
 	"log"
 	"stampede/ingest"
-	"stampede/ingest/netlogger"
 	"stampede/workflow"
 )
 
 func ExampleSet() {
-	reader, err := ingest.Open("../testdata/dagman-logs/scattered-failures/broadband.dag.dagman.out", ingest.Options{})
-	if err != nil {
+	var runs workflow.Set
+	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/scattered-failures/broadband.dag.dagman.out", ingest.Options{}, &runs); err != nil {
 		log.Fatal(err)
 	}
-	var set workflow.Set
-	err = reader.Finish(context.Background(), func(events []netlogger.Event) error {
-		for i := range events {
-			set.Apply(&events[i])
-		}
-		return nil
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, run := range set.Roots() {
+	for _, run := range runs.Roots() {
 		fmt.Println(run.Name, run.Status(), run.Counts().Total, "jobs,", len(run.Attempts), "attempts")
 	}
 	// Output: broadband succeeded 108 jobs, 115 attempts

@@ -47,7 +47,7 @@ func (r *Run) apply(e *netlogger.Event) {
 		r.doneUnnamed, _ = e.Int("done_unnamed")
 	case events.WorkflowStopping:
 		r.removed = r.removed || e.Get("how") == "removed"
-		r.record(Step{Kind: ExecutionStopping, Detail: &Detail{How: r.text(e, "how"), Message: r.text(e, "reason")}})
+		r.record(Step{Kind: ExecutionStopping, Detail: &Detail{Stop: Stop(r.text(e, "how")), Message: r.text(e, "reason")}})
 	case events.WorkflowError:
 		line, _ := e.Int("line")
 		r.execution()
@@ -55,7 +55,7 @@ func (r *Run) apply(e *netlogger.Event) {
 	case events.WorkflowWarning:
 		r.warn(e)
 	case events.JobState:
-		r.judge(r.job(e.Get("job.id")), JobState(r.text(e, "state")), intOr(e, "retries_left", Unknown))
+		r.judge(r.job(e.Get("job.id")), JobState(r.text(e, "state")), intOr(e, "retries_left", UnknownRetries))
 	default:
 		if e.Position.IsZero() {
 			r.applyForeign(e)
@@ -124,7 +124,7 @@ func (r *Run) plan(e *netlogger.Event) {
 	r.keep(&r.SubmitDir, e, "log_dir")
 	r.keep(&r.SubmitHost, e, "submit.hostname")
 	r.keep(&r.User, e, "user")
-	r.Source = cmp.Or(r.text(e, "source"), "pegasus")
+	r.Source = cmp.Or(Source(r.text(e, "source")), FromPegasus)
 	if r.DAGFile != "" {
 		r.Name = strings.TrimSuffix(path.Base(r.DAGFile), ".dag")
 	}
@@ -195,9 +195,9 @@ func (r *Run) finish(status Status, exitCode int) {
 	r.settleForeign()
 	for _, id := range slices.Sorted(maps.Keys(r.open)) {
 		attempt := r.open[id]
-		attempt.RemovedBy = "dagman"
+		attempt.RemovedBy = ByDAGMan
 		r.close(attempt, Cancelled)
 	}
 	execution.End, execution.Status, execution.ExitCode = r.LastEvent, status, exitCode
-	r.record(Step{Kind: ExecutionEnded, Detail: &Detail{How: string(status)}})
+	r.record(Step{Kind: ExecutionEnded, Detail: &Detail{Status: status}})
 }

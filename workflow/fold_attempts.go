@@ -26,7 +26,7 @@ func (r *Run) applyToAttempt(e *netlogger.Event) {
 		attempt.Interruptions++
 		r.keep(&attempt.Host, e, "host")
 		r.record(Step{Kind: AttemptInterrupted, Attempt: attempt, Host: attempt.Host,
-			Detail: &Detail{How: r.text(e, "how"), Message: r.text(e, "reason"), Lost: seconds(e, "lost_dur")}})
+			Detail: &Detail{Message: r.text(e, "reason"), Lost: seconds(e, "lost_dur")}})
 	case events.HeldStart:
 		attempt := r.attempt(e)
 		attempt.Hold = &Hold{Reason: r.set.shared(strings.TrimSpace(e.Get("reason"))), Host: r.text(e, "host"),
@@ -106,7 +106,8 @@ func (r *Run) conclude(attempt *Attempt, e *netlogger.Event) {
 	r.keep(&attempt.User, e, "user")
 	r.keep(&attempt.LocalHost, e, "local_host")
 	attempt.Duration = seconds(e, "dur")
-	attempt.Stage, attempt.RemovedBy, attempt.Reason = Stage(r.text(e, "stage")), r.text(e, "removed_by"), r.text(e, "reason")
+	attempt.Stage, attempt.RemovedBy = Stage(r.text(e, "stage")), Remover(r.text(e, "removed_by"))
+	attempt.Reason = r.text(e, "reason")
 	attempt.ExitCode, attempt.Signal = optionalInt(e, "exit_code"), intOr(e, "signal", 0)
 	attempt.ErrorText, attempt.ErrorFile = r.text(e, "error_text"), strings.Clone(e.Get("error_file"))
 	attempt.ErrorShared = e.Get("error_shared") != ""
@@ -166,6 +167,6 @@ func (r *Run) adopt(e *netlogger.Event) {
 	} else {
 		attempt = r.attempt(e)
 	}
-	attempt.Subworkflow = child.ID
-	r.record(Step{Kind: SubworkflowStarted, Attempt: attempt, Detail: &Detail{Child: child}})
+	attempt.SubWorkflow = child.ID
+	r.record(Step{Kind: SubWorkflowStarted, Attempt: attempt, Detail: &Detail{Child: child}})
 }

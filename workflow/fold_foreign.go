@@ -81,8 +81,8 @@ func (r *Run) applyForeign(e *netlogger.Event) {
 		r.foreignTermination(r.attempt(e), e)
 	case events.AbortInfo:
 		attempt := r.attempt(e)
-		if attempt.RemovedBy = "user"; attempt.OnHold {
-			attempt.Stage, attempt.RemovedBy = StageHeld, "policy"
+		if attempt.RemovedBy = ByUser; attempt.OnHold {
+			attempt.Stage, attempt.RemovedBy = StageHeld, ByPolicy
 		}
 	case events.HostInfo:
 		if attempt := r.open[id]; attempt != nil && attempt.Host == "" && e.Get("hostname") != "unknown" {
@@ -117,7 +117,7 @@ func (r *Run) foreignTermination(attempt *Attempt, e *netlogger.Event) {
 		return
 	}
 	attempt.Interruptions++
-	r.record(Step{Kind: AttemptInterrupted, Attempt: attempt, Detail: &Detail{How: "evicted", Lost: ran}})
+	r.record(Step{Kind: AttemptInterrupted, Attempt: attempt, Detail: &Detail{Lost: ran}})
 }
 
 // foreignInvocation takes the true exit status, which the attempt's own events lose, from the first task that failed.
@@ -220,7 +220,7 @@ func (r *Run) judgeForeign(attempt *Attempt, outcome Outcome) {
 	case retriesLeft > 0:
 		retriesLeft--
 	}
-	if outcome == Failure && attempt.RemovedBy == "user" {
+	if outcome == Failure && attempt.RemovedBy == ByUser {
 		outcome, attempt.Stage = Cancelled, ""
 	}
 	r.close(attempt, outcome)

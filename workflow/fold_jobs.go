@@ -48,7 +48,7 @@ func (r *Run) job(node string) *Job {
 
 func (r *Run) addJob(node string) *Job {
 	job := &Job{Run: r, Index: len(r.Jobs), Node: strings.Clone(node), Type: "unknown", State: JobWaiting,
-		Retries: Unknown, retriesLeft: Unknown}
+		Retries: UnknownRetries, retriesLeft: UnknownRetries}
 	r.jobs[job.Node] = job
 	r.Jobs = append(r.Jobs, job)
 	r.tally(job, 1)

@@ -24,8 +24,8 @@ const (
 	Provisioner Role = "provisioner"
 )
 
-// Unknown stands for a number of retries that the logs do not give.
-const Unknown = -1
+// UnknownRetries stands for a number of retries that the logs do not give.
+const UnknownRetries = -1
 
 // Job is one node of a DAG.
 type Job struct {
@@ -36,7 +36,7 @@ type Job struct {
 	Type  string // Pegasus's type_desc, such as "compute"
 	Role  Role
 
-	Retries     int // its RETRY limit, or Unknown
+	Retries     int // its RETRY limit, or UnknownRetries
 	UnlessExit  *int
 	AbortOn     *int // ABORT-DAG-ON
 	AbortReturn *int
@@ -80,6 +80,17 @@ const (
 	StagePost   Stage = "post" // the job passed and its POST script did not
 )
 
+// Remover is who took an attempt out of the queue.
+type Remover string
+
+// The removers.
+const (
+	ByUser    Remover = "user"
+	BySibling Remover = "sibling" // another proc of its node failed
+	ByDAGMan  Remover = "dagman"
+	ByPolicy  Remover = "policy" // such as periodic_remove
+)
+
 // Attempt is one proc of one try of a node. It does not change once it has an outcome. Until the step that ends it,
 // an analysis may read only Job, ID, Execution, Try, Cores and Opened, and takes the rest from the steps.
 type Attempt struct {
@@ -103,11 +114,11 @@ type Attempt struct {
 	Interruptions    int
 	Hold             *Hold // the latest
 	OnHold           bool
-	Subworkflow      string // the ID of the run that it started
+	SubWorkflow      string // the ID of the run that it started
 
 	Outcome   Outcome
 	Stage     Stage
-	RemovedBy string // "user", "sibling", "dagman" or "policy"
+	RemovedBy Remover
 	ExitCode  *int
 	Signal    int
 	Reason    string

@@ -22,6 +22,16 @@ const (
 // Ended reports whether DAGMan has left for good, short of a resubmission.
 func (s Status) Ended() bool { return s == Succeeded || s == Failed || s == Removed }
 
+// Source is the kind of run.
+type Source string
+
+// The sources.
+const (
+	FromPegasus  Source = "pegasus"
+	FromDAGMan   Source = "dagman"
+	FromEventLog Source = "event_log" // jobs with no DAG
+)
+
 // Run is one DAG, over all its submissions.
 type Run struct {
 	ID, Name   string
@@ -29,7 +39,7 @@ type Run struct {
 	SubmitDir  string // where the files were read
 	SubmitHost string
 	User       string
-	Source     string // "pegasus", "dagman" or "event_log"
+	Source     Source
 
 	Parent   *Run
 	Children []*Run // sub-workflows, in the order of their submission

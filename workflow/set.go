@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"stampede/ingest/netlogger"
+	"stampede/internal/events"
 	"strings"
 	"time"
 )
@@ -26,6 +27,10 @@ func (s *Set) Apply(e *netlogger.Event) {
 	if !e.Position.IsZero() {
 		if e.Position.Compare(run.position) <= 0 {
 			return
+		}
+		if run.position.IsZero() && e.Name != events.Plan {
+			run.Warnings = append(run.Warnings, Warning{Message: "The first part of this workflow's events is missing, " +
+				"as when it went on after a prune, so its counts and causes may be wrong. Replay its directory to mend that."})
 		}
 		run.position = e.Position
 	}

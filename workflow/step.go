@@ -11,8 +11,8 @@ type StepKind uint8
 // The kinds of step, with the fields that each sets beside At and Run.
 const (
 	ExecutionStarted   StepKind = iota + 1 // every node that is not done waits again, with all its retries
-	ExecutionStopping                      // Detail.How is "removed", "aborted", "halted" or "resumed"
-	ExecutionEnded                         // Detail.How is the Status; attempts still open were cancelled just before
+	ExecutionStopping                      // Detail.Stop
+	ExecutionEnded                         // Detail.Status; attempts still open were cancelled just before
 	SetupFailed                            // Detail: the DAG cannot be run
 	JobChanged                             // Job, State, RetriesLeft
 	AttemptOpened                          // Job, Attempt, RetriesLeft
@@ -21,14 +21,14 @@ const (
 	AttemptHeld                            // Job, Attempt, Detail.Hold
 	AttemptReleased                        // Job, Attempt
 	AttemptEnded                           // Job, Attempt, Host; a JobChanged follows once DAGMan has judged the node
-	SubworkflowStarted                     // Job, Attempt, Detail.Child
+	SubWorkflowStarted                     // Job, Attempt, Detail.Child
 )
 
 // Step is one change in a run. It holds what was known at that time.
 type Step struct {
 	At          time.Time // log time, which never goes back
 	Kind        StepKind
-	RetriesLeft int32 // tries after the current or coming one, or Unknown
+	RetriesLeft int32 // tries after the current or coming one, or UnknownRetries
 	Run         *Run
 	Job         *Job
 	Attempt     *Attempt
@@ -38,9 +38,21 @@ type Step struct {
 	Detail      *Detail
 }
 
+// Stop is how an execution is cut short.
+type Stop string
+
+// The stops.
+const (
+	StopRemoved Stop = "removed"
+	StopAborted Stop = "aborted" // by ABORT-DAG-ON
+	StopHalted  Stop = "halted"
+	StopLifted  Stop = "resumed" // the halt is over
+)
+
 // Detail holds what only the rarer steps need.
 type Detail struct {
-	How     string // for an interruption: "evicted", "exception" or "disconnected"
+	Stop    Stop
+	Status  Status
 	Message string
 	File    string
 	Line    int

@@ -83,6 +83,16 @@ func TestAResubmissionIsAnExecutionAndARecoveryIsNot(t *testing.T) {
 	}
 }
 
+func TestARunWithoutItsPlanSaysThatItsStartIsMissing(t *testing.T) {
+	events := parse(t, true, "0 w wf.plan"+rescued)
+	if run := fold(&workflow.Set{}, events); len(run.Warnings) > 0 {
+		t.Errorf("the whole run has %v", run.Warnings)
+	}
+	if run := fold(&workflow.Set{}, events[10:]); len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0].Message, "is missing") {
+		t.Errorf("its second half has %v", run.Warnings)
+	}
+}
+
 func TestUntilShowsTheRunAsItStood(t *testing.T) {
 	run := fold(&workflow.Set{Until: time.Unix(23, 0)}, parse(t, true, rescued))
 	if want := (workflow.Counts{Total: 1, Running: 1, Held: 1}); run.Status() != workflow.Running || run.Counts() != want {

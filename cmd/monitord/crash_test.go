@@ -12,6 +12,7 @@ import (
 	"stampede/diagnosis"
 	"stampede/internal/recorded"
 	"stampede/internal/source"
+	"stampede/workflow"
 	"strings"
 	"testing"
 	"time"
@@ -49,12 +50,11 @@ func TestTheReportIsTheSameFromDirectoryFileAndArchive(t *testing.T) {
 	into := t.TempDir()
 	must(t, monitord(t, into, "--replay", demo).Run())
 	reports := func(path string) map[string]*diagnosis.Report {
-		roots, err := source.Load(t.Context(), []string{path}, source.Options{})
-		must(t, err)
 		byID := map[string]*diagnosis.Report{}
-		for _, root := range roots {
+		must(t, source.Each(t.Context(), []string{path}, source.Options{}, func(root *workflow.Run) error {
 			byID[root.ID] = diagnosis.New(root, diagnosis.Options{}).Report(root.LastEvent)
-		}
+			return nil
+		}))
 		return byID
 	}
 	want := reports(demo)

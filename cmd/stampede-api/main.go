@@ -94,7 +94,8 @@ func (c *command) serve(ctx context.Context, server *api.Server, service *analys
 	}
 	if c.AMQP != "" {
 		parts.Go(func() error {
-			return bus.Consume(ctx, c.AMQP, service, bus.ConsumerOptions{Log: log, Rejected: service.CountRejected})
+			return bus.Consume(ctx, c.AMQP, service, bus.ConsumerOptions{Log: log, Rejected: service.CountRejected,
+				Ready: func() { log.Info("connected to the bus") }})
 		})
 	}
 	parts.Go(func() error {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"stampede/archive"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/ingest/netlogger"
 	"stampede/internal/alert"
 	"stampede/internal/database"
@@ -185,7 +185,7 @@ func (s *site) wantEachChangeToldOnce(server *server) {
 		repeats += strings.Count(s.delivered(), a.ID) - 1
 	}
 	for _, w := range server.workflows() {
-		if w.Health != diagnosis.Healthy && state[w.ID] != string(w.Health) {
+		if w.Health != hfw.Healthy && state[w.ID] != string(w.Health) {
 			s.t.Errorf("%s is %s, and its last alert says %q", w.SubmitDir, w.Health, state[w.ID])
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/cli"
 	"stampede/internal/modelfile"
 	"stampede/internal/source"
@@ -62,7 +63,7 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 	options := source.Options{Zone: c.TZ.Location, Until: c.AsOf.at}
 	readErr := eachRun(ctx, c.Archive, c.Paths, options, func(run *workflow.Run) error {
 		report := diagnosis.New(run, diagnosis.Options{Model: model}).Report(now)
-		trouble = trouble || report.Status != workflow.Succeeded && (report.Status.Ended() || report.Health != diagnosis.Healthy)
+		trouble = trouble || report.Status != workflow.Succeeded && (report.Status.Ended() || report.Health != hfw.Healthy)
 		if c.HTML == "" {
 			run = nil // only the page needs more than the report
 		}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/alert"
 	"stampede/internal/cli"
 	"stampede/internal/watch"
@@ -18,9 +18,9 @@ type watchCommand struct {
 	MaxRestarts  uint8  `default:"3" placeholder:"N" help:"Restart at most this often (${default})."`
 	Drain        bool   `help:"Let running jobs end before a restart."`
 	DryRun       bool   `help:"Say what would be done; change nothing and send no alert."`
-	OnAlert      string `placeholder:"COMMAND" help:"A shell command to run for each alert, which it gets as JSON on stdin."`
+	OnAlert      string `placeholder:"COMMAND" env:"STAMPEDE_ON_ALERT" help:"A shell command to run for each alert, which it gets as JSON on stdin."`
 	Webhook      string `placeholder:"URL" env:"STAMPEDE_WEBHOOK" help:"A Slack or Mattermost webhook to post alerts to."`
-	State        string `placeholder:"DIR" help:"Where to remember actions and alerts. By default, in the user's data directory."`
+	State        string `placeholder:"DIR" env:"STAMPEDE_STATE" help:"Where to remember actions and alerts. By default, in the user's data directory."`
 	targetFlags
 }
 
@@ -47,7 +47,7 @@ func (c *watchCommand) Run(ctx context.Context, log *slog.Logger) error {
 		Exclude: c.ExcludeHosts, Restart: c.Restart, Drain: c.Drain, DryRun: c.DryRun, MaxRestarts: int(c.MaxRestarts),
 		StateDir: cmp.Or(c.State, cli.DataDir()), Destinations: destinations, Out: os.Stdout, Logger: log,
 	})
-	if err == nil && report != nil && report.Status != workflow.Succeeded && report.Health != diagnosis.Healthy {
+	if err == nil && report != nil && report.Status != workflow.Succeeded && report.Health != hfw.Healthy {
 		return cli.ErrTrouble
 	}
 	return err

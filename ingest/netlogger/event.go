@@ -58,11 +58,11 @@ func parsePosition(text string) (Position, error) {
 }
 
 // Get returns the value of a field, or "" if it is absent. Pegasus's words for a missing value, None and null,
-// count as absent.
+// count as absent, except as the name of a job.
 func (e *Event) Get(key string) string {
 	for i := range e.Attrs {
 		if a := &e.Attrs[i]; a.Key == key {
-			if a.Value == "None" || a.Value == "null" {
+			if (a.Value == "None" || a.Value == "null") && !strings.HasSuffix(key, "job.id") && key != "job_name" {
 				return ""
 			}
 			return a.Value

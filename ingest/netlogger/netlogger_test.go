@@ -64,6 +64,14 @@ func TestMissingValuesAreAbsent(t *testing.T) {
 	}
 }
 
+func TestAJobMayBeNamedLikeAMissingValue(t *testing.T) {
+	for _, key := range []string{"job.id", "parent.job.id", "child.job.id", "job_name"} {
+		if e := (Event{Attrs: []Attr{{key, "null"}}}); e.Get(key) != "null" {
+			t.Errorf("%s=null reads as %q", key, e.Get(key))
+		}
+	}
+}
+
 func anyEvent(value *rapid.Generator[string]) *rapid.Generator[Event] {
 	return rapid.Custom(func(t *rapid.T) Event {
 		e := Event{Name: "stampede.inv.end", Error: rapid.Bool().Draw(t, "error"), Workflow: value.Draw(t, "workflow"),

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/lifecycle"
 	"strings"
 	"time"
@@ -38,9 +39,9 @@ type Alert struct {
 
 // ForHealth returns the alert that follows from a report, if its health is not the last known. A run that was not
 // known before (last is empty) counts as having been healthy.
-func ForHealth(last diagnosis.Health, report *diagnosis.Report, now time.Time) (Alert, bool) {
+func ForHealth(last hfw.Health, report *diagnosis.Report, now time.Time) (Alert, bool) {
 	if last == "" {
-		last = diagnosis.Healthy
+		last = hfw.Healthy
 	}
 	if report.Health == last {
 		return Alert{}, false

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,7 +15,7 @@ import (
 )
 
 func flagged(reason string) Alert {
-	report := &diagnosis.Report{Summary: diagnosis.Summary{ID: "w", Name: "montage", Health: diagnosis.AtRisk, Reason: reason}}
+	report := &diagnosis.Report{Summary: diagnosis.Summary{ID: "w", Name: "montage", Health: hfw.AtRisk, Reason: reason}}
 	a, _ := ForHealth("", report, time.Unix(1e9, 0))
 	return a
 }
@@ -28,8 +29,8 @@ func only(t *testing.T, command, webhook string) Destination {
 }
 
 func TestOnlyAChangeOfHealthIsAnAlert(t *testing.T) {
-	report := &diagnosis.Report{Summary: diagnosis.Summary{Health: diagnosis.Healthy}}
-	for last, want := range map[diagnosis.Health]bool{"": false, diagnosis.Healthy: false, diagnosis.Stalled: true} {
+	report := &diagnosis.Report{Summary: diagnosis.Summary{Health: hfw.Healthy}}
+	for last, want := range map[hfw.Health]bool{"": false, hfw.Healthy: false, hfw.Stalled: true} {
 		if _, got := ForHealth(last, report, time.Now()); got != want {
 			t.Errorf("from %q to healthy: %v", last, got)
 		}

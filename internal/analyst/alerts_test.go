@@ -5,7 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/ingest/netlogger"
 	"stampede/internal/events"
 	"strings"
@@ -94,7 +94,7 @@ func TestASilentRunStallsAndRecovers(t *testing.T) {
 	feed(t, s, all[:cut], 1)
 	run(t, s)
 	eventually(t, "the stall is told", func() bool { return alertsOf(t, s, AlertQuery{Workflow: all.id()}) != nil })
-	if got := must(s.Totals(t.Context())); got.ByHealth[diagnosis.Stalled] != 1 || got.ByStanding[InTrouble] != 1 {
+	if got := must(s.Totals(t.Context())); got.Live[hfw.Stalled] != 1 || got.ByStanding[InTrouble] != 1 {
 		t.Errorf("the totals are %+v", got)
 	}
 	check(t, s.Store(t.Context(), all[cut:].endingAt(time.Now())))

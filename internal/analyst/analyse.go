@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/database"
 	"stampede/rootcause"
 	"stampede/workflow"
@@ -111,7 +112,7 @@ func standingOf(s *diagnosis.Summary) Standing {
 		return Failed
 	case s.Status == workflow.Removed:
 		return Removed
-	case s.Health != diagnosis.Healthy:
+	case s.Health != hfw.Healthy:
 		return InTrouble
 	case s.Jobs.Retrying > 0:
 		return Retrying
@@ -137,7 +138,7 @@ func (s *Service) summarise(f *family, report *diagnosis.Report, now time.Time) 
 		Summary: string(summary), Unreadable: report.Unreadable,
 	}
 	if !report.Status.Ended() {
-		row.Suspected = report.Health == diagnosis.AtRisk || report.Health == diagnosis.Doomed ||
+		row.Suspected = report.Health == hfw.AtRisk || report.Health == hfw.Doomed ||
 			slices.ContainsFunc(report.Hosts, func(h rootcause.Host) bool { return accuses(h.Verdict) })
 		if stalls := f.analysis.StallsAt(); stalls.After(now) {
 			row.DueAt = instantOf(stalls.Add(time.Second))

@@ -18,7 +18,7 @@ func BenchmarkFirstAnalysis(b *testing.B) {
 		b.StopTimer()
 		check(b, s.Store(b.Context(), events.named(fmt.Sprint(i))))
 		b.StartTimer()
-		check(b, s.CatchUp(b.Context()))
+		check(b, s.catchUp(b.Context()))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"stampede/internal/recorded"
 	"stampede/workflow"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -135,7 +136,7 @@ func feed(t testing.TB, s *Service, events stream, parts int) {
 	t.Helper()
 	for part := range slices.Chunk(events, len(events)/parts+1) {
 		check(t, s.Store(t.Context(), part))
-		check(t, s.CatchUp(t.Context()))
+		check(t, s.catchUp(t.Context()))
 	}
 }
 
@@ -154,4 +155,14 @@ func mailbox(t testing.TB, before string) ([]alert.Destination, func() []string)
 		text, _ := os.ReadFile(file) // there is none before the first alert
 		return slices.Collect(strings.Lines(string(text)))
 	}
+}
+
+// catchUp analyses all that the archive holds now, in place of Run. It delivers nothing.
+func (s *Service) catchUp(ctx context.Context) error {
+	working, stop := context.WithCancel(ctx)
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer stop()
+	group.Go(func() { s.work(working) })
+	return s.Await(ctx)
 }

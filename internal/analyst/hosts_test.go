@@ -83,7 +83,7 @@ func TestEvidenceIsPooledAcrossWorkflows(t *testing.T) {
 				return s.write(t.Context(), func(tx *gorm.DB) error { return saveUsage(tx, id, changed, nil, false) })
 			}))
 		}
-		check(t, s.CatchUp(t.Context()))
+		check(t, s.catchUp(t.Context()))
 		if got := must(s.Host(t.Context(), odd)); got.Verdict != c.want {
 			t.Errorf("%+v: the verdict is %s (%s)", c, got.Verdict, got.Evidence)
 		}
@@ -98,7 +98,7 @@ func TestACopyKeepsAlertsAndHostsAndTellsNothingAgain(t *testing.T) {
 	check(t, to.Store(t.Context(), all))
 	for range 2 {
 		check(t, Copy(t.Context(), from.db, to.db))
-		check(t, to.CatchUp(t.Context()))
+		check(t, to.catchUp(t.Context()))
 	}
 	wantReport(t, to, all.analysed().Report(time.Now()))
 	state := func(s *Service) []any {

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/alert"
 	"stampede/internal/database"
 	"stampede/rootcause"
@@ -170,10 +170,10 @@ func (s *Service) Alerts(ctx context.Context, q AlertQuery) (Page[alert.Alert], 
 
 // Totals counts workflows and hosts.
 func (s *Service) Totals(ctx context.Context) (Totals, error) {
-	t := Totals{ByStanding: map[Standing]int{}, ByHealth: map[diagnosis.Health]int{},
+	t := Totals{ByStanding: map[Standing]int{}, Live: map[hfw.Health]int{}, Ended: map[hfw.Health]int{},
 		HostsByVerdict: map[rootcause.Verdict]int{}, Backlog: s.schedule.backlog().total}
 	var workflows, hosts []struct {
-		Health                        diagnosis.Health
+		Health                        hfw.Health
 		Position, Members, Unreadable int
 	}
 	err := errors.Join(
@@ -184,7 +184,11 @@ func (s *Service) Totals(ctx context.Context) (Totals, error) {
 	for _, group := range workflows {
 		t.Workflows += group.Members
 		t.ByStanding[standings[group.Position]] += group.Members
-		t.ByHealth[group.Health] += group.Members
+		if slices.Contains([]Standing{Failed, Removed, Succeeded}, standings[group.Position]) {
+			t.Ended[group.Health] += group.Members
+		} else {
+			t.Live[group.Health] += group.Members
+		}
 		t.Unreadable += group.Unreadable
 	}
 	for _, group := range hosts {

@@ -2,7 +2,7 @@ package analyst
 
 import (
 	"context"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,7 +12,7 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 var (
-	workflowsDesc  = describe("workflows", "Root workflows by health.", "health")
+	workflowsDesc  = describe("workflows", "Root workflows by health, and by whether they have yet to end.", "health", "live")
 	hostsDesc      = describe("hosts", "Execute hosts by their verdict across workflows.", "verdict")
 	unreadableDesc = describe("unreadable_records", "Log records in the archive's workflows that were skipped.")
 	archiveUpDesc  = describe("archive_up", "1 if the database answers.")
@@ -107,8 +107,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge(archiveUpDesc, 1)
 	gauge(unreadableDesc, float64(totals.Unreadable))
-	for _, health := range []diagnosis.Health{diagnosis.Healthy, diagnosis.AtRisk, diagnosis.Doomed, diagnosis.Stalled} {
-		gauge(workflowsDesc, float64(totals.ByHealth[health]), string(health))
+	for _, health := range []hfw.Health{hfw.Healthy, hfw.AtRisk, hfw.Doomed, hfw.Stalled} {
+		gauge(workflowsDesc, float64(totals.Live[health]), string(health), "true")
+		gauge(workflowsDesc, float64(totals.Ended[health]), string(health), "false")
 	}
 	for _, verdict := range verdicts {
 		gauge(hostsDesc, float64(totals.HostsByVerdict[verdict]), string(verdict))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/ingest/netlogger"
 	"stampede/internal/alert"
 	"stampede/internal/database"
@@ -40,7 +41,7 @@ func (s *Service) newsIn(report *diagnosis.Report, last, row *analysisRow, now t
 	row.ToldHealth, row.ToldCauses = report.Health, causeKeys(report.Causes)
 	recent, growing := isRecent(report, row.FirstSeen.time(), now), last.Revision != row.Revision
 	row.Followed = recent && s.isFollowed(report, last, row.FirstSeen.time(), growing)
-	newlyStalled := report.Health == diagnosis.Stalled && last.ToldHealth != diagnosis.Stalled
+	newlyStalled := report.Health == hfw.Stalled && last.ToldHealth != hfw.Stalled
 	putOff := func(wait time.Duration) {
 		row.ToldHealth, row.ToldCauses, row.DueAt = last.ToldHealth, last.ToldCauses, instantOf(now.Add(wait))
 	}
@@ -75,7 +76,7 @@ func changesSince(last *analysisRow, report *diagnosis.Report, now time.Time) ne
 func isRecent(report *diagnosis.Report, firstSeen, now time.Time) bool {
 	logged := timeOrZero(report.LastEvent)
 	latest := logged
-	if report.Health == diagnosis.Stalled {
+	if report.Health == hfw.Stalled {
 		latest = later(logged, changedAt(report, logged))
 	}
 	return (firstSeen.Sub(logged) < historyAfter || latest.After(firstSeen)) && now.Sub(latest) < oldestNews
@@ -109,7 +110,7 @@ func changedAt(report *diagnosis.Report, otherwise time.Time) time.Time {
 		}
 		at = period.From
 	}
-	if report.Health == diagnosis.Healthy {
+	if report.Health == hfw.Healthy {
 		return otherwise // a stall that late events have undone leaves no trace
 	}
 	return at

@@ -57,7 +57,7 @@ type Service struct {
 	stored       signal
 }
 
-// Open opens the archive at a URL, creating it if need be. Nothing is analysed until Run or CatchUp is called.
+// Open opens the archive at a URL, creating it if need be. Nothing is analysed until Run is called.
 func Open(ctx context.Context, url string, o Options) (*Service, error) {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.Model == nil {
@@ -84,9 +84,6 @@ func Open(ctx context.Context, url string, o Options) (*Service, error) {
 
 // Close lets go of the database. Call it after Run has returned.
 func (s *Service) Close() error { return errors.Join(s.locks.close(), s.db.Close(), s.archive.Close()) }
-
-// Archive returns the archive that the service reads.
-func (s *Service) Archive() *archive.Archive { return s.archive }
 
 // Position returns how far the archive has a workflow's log.
 func (s *Service) Position(ctx context.Context, workflowID string) (netlogger.Position, error) {
@@ -116,16 +113,6 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	group.Wait()
 	return nil
-}
-
-// CatchUp analyses all that the archive holds now, in place of Run. It delivers nothing.
-func (s *Service) CatchUp(ctx context.Context) error {
-	working, stop := context.WithCancel(ctx)
-	var group sync.WaitGroup
-	defer group.Wait()
-	defer stop()
-	group.Go(func() { s.work(working) })
-	return s.Await(ctx)
 }
 
 // Await waits until Run has dealt with all that the archive holds now.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/tally"
 	"stampede/workflow"
 	"strings"
@@ -85,7 +86,7 @@ func TestAnotherProcessIsNoticed(t *testing.T) {
 	url, events := newDatabase(t), history(t, scattered)
 	s := open(t, url, Options{})
 	run(t, s)
-	check(t, open(t, url, Options{}).Archive().Store(t.Context(), events))
+	check(t, open(t, url, Options{}).archive.Store(t.Context(), events))
 	eventually(t, "the run is listed", func() bool { return must(s.Totals(t.Context())).ByStanding[Succeeded] == 1 })
 }
 
@@ -106,7 +107,7 @@ func TestAPrunedRunGoesAndCanComeBack(t *testing.T) {
 	s, events := open(t, newDatabase(t), Options{}), history(t, blackHoles)
 	feed(t, s, events, 1)
 	must(s.archive.Delete(t.Context(), must(s.archive.Changes(t.Context(), 0))[0]))
-	check(t, s.CatchUp(t.Context()))
+	check(t, s.catchUp(t.Context()))
 	if totals := must(s.Totals(t.Context())); totals.Workflows+len(totals.HostsByVerdict) != 0 {
 		t.Errorf("after pruning: %+v", totals)
 	}
@@ -124,7 +125,7 @@ func TestOneBadRunStopsNoOther(t *testing.T) {
 	check(t, s.write(t.Context(), func(tx *gorm.DB) error {
 		return tx.Exec("UPDATE event_batch SET data = ? WHERE root_id = 'damaged'", []byte("x")).Error
 	}))
-	check(t, s.CatchUp(t.Context()))
+	check(t, s.catchUp(t.Context()))
 	wantReport(t, s, events.named("sound").analysed().Report(time.Now()))
 	if _, err := s.Report(t.Context(), "damaged"); err == nil || errors.Is(err, ErrNotFound) {
 		t.Errorf("the damaged run gave %v", err)
@@ -181,7 +182,7 @@ func TestListsComeInOrderByAnyPageSize(t *testing.T) {
 		{WorkflowQuery{Search: "%"}, all[4:]},
 		{WorkflowQuery{Search: "\x00"}, nil},
 		{WorkflowQuery{User: "nobody"}, nil},
-		{WorkflowQuery{Limit: 1, Health: []diagnosis.Health{diagnosis.Doomed}}, all[:2]},
+		{WorkflowQuery{Limit: 1, Health: []hfw.Health{hfw.Doomed}}, all[:2]},
 		{WorkflowQuery{Status: []workflow.Status{workflow.Failed}}, all[1:2]},
 		{WorkflowQuery{Standing: []Standing{InTrouble}}, all[:1]},
 	} {

@@ -3,7 +3,7 @@ package analyst
 import (
 	"context"
 	"stampede/archive"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/database"
 	"stampede/internal/lifecycle"
 	"stampede/rootcause"
@@ -28,7 +28,7 @@ type analysisRow struct {
 	Standing   int // its index in standings
 	StartedAt  instant
 	Status     workflow.Status
-	Health     diagnosis.Health
+	Health     hfw.Health
 	Name       string
 	UserName   string
 	Search     string
@@ -38,7 +38,7 @@ type analysisRow struct {
 	// What tells news from history, and from what has been told already.
 	FirstSeen  instant
 	Followed   bool
-	ToldHealth diagnosis.Health
+	ToldHealth hfw.Health
 	ToldCauses string
 }
 

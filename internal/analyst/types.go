@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/lifecycle"
 	"stampede/rootcause"
 	"stampede/workflow"
@@ -39,7 +40,7 @@ const (
 type Workflow struct {
 	diagnosis.Summary
 	Standing   Standing         `json:"standing" enum:"trouble,retrying,failed,running,removed,succeeded"`
-	Cause      string           `json:"cause" doc:"The summary of its first cause, if it has one"`
+	Cause      string           `json:"cause_summary" doc:"Of its first cause, if it has one"`
 	Action     diagnosis.Action `json:"action" enum:"none,wait,exclude_hosts,stop_and_fix,resubmit"`
 	AnalysedAt time.Time        `json:"analysed_at"`
 }
@@ -49,7 +50,7 @@ type WorkflowQuery struct {
 	Search   string // part of the ID, name, submit directory, user or submit host, in any letter case
 	User     string
 	Status   []workflow.Status
-	Health   []diagnosis.Health
+	Health   []hfw.Health
 	Standing []Standing
 	Limit    int
 	Cursor   string
@@ -59,7 +60,7 @@ type WorkflowQuery struct {
 type Totals struct {
 	Workflows      int
 	ByStanding     map[Standing]int
-	ByHealth       map[diagnosis.Health]int
+	Live, Ended    map[hfw.Health]int
 	HostsByVerdict map[rootcause.Verdict]int
 	Unreadable     int // records
 	Backlog        int // runs that wait for this server to analyse them
@@ -109,7 +110,7 @@ type HostQuery struct {
 // HostDetail is a host with the workflows that used it.
 type HostDetail struct {
 	Host
-	Runs []HostRun `json:"runs" doc:"At most 100: those that accuse it first, then the newest"`
+	Runs []HostRun `json:"by_workflow" doc:"At most 100: those that accuse it first, then the newest"`
 }
 
 // HostRun is a host's record in one workflow.

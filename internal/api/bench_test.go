@@ -24,10 +24,10 @@ func BenchmarkLargeRun(b *testing.B) {
 		id = events[0].Workflow
 		return s.service.Store(b.Context(), events)
 	}))
-	check(b, s.service.CatchUp(b.Context()))
+	s.analyse()
 	for _, c := range []struct{ name, path string }{
 		{"list", ""}, {"hosts", "hosts"}, {"report", "api/v1/workflows/" + id}, {"page", "workflows/" + id},
-		{"leaf", "workflows/" + id + "/attempts?node=3"}, {"no-match", "workflows/" + id + "/attempts?host=none"},
+		{"leaf", "workflows/" + id + "/attempts?tree_node=3"}, {"no-match", "workflows/" + id + "/attempts?host=none"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s.get(c.path)

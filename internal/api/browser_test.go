@@ -107,7 +107,7 @@ func TestFromTheListToATreeLeafToStderr(t *testing.T) {
 	b.follow(".tree.wide .leaf.failing")
 	b.await(textOf("#node"), report.Causes[0].JobNames[0])
 	b.follow(".attempts tbody tr:first-child a")
-	b.await(textOf(".stderr pre"), strings.TrimSpace(report.Causes[0].Example.Text))
+	b.await(textOf(".stderr pre"), strings.TrimSpace(report.Causes[0].Example.ErrorText))
 }
 
 func (s *site) report(id string) *diagnosis.Report {

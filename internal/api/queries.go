@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/alert"
 	"stampede/internal/analyst"
 	"stampede/internal/lifecycle"
@@ -48,7 +49,7 @@ type workflowsQuery struct {
 	Search   string             `query:"search" doc:"Part of the ID, name, directory, user or submit host, in any letter case"`
 	User     string             `query:"user" doc:"Its owner"`
 	Status   []workflow.Status  `query:"status" enum:"starting,running,succeeded,failed,removed" doc:"Any of these, separated by commas"`
-	Health   []diagnosis.Health `query:"health" enum:"healthy,at_risk,doomed,stalled" doc:"Any of these, separated by commas"`
+	Health   []hfw.Health       `query:"health" enum:"healthy,at_risk,doomed,stalled" doc:"Any of these, separated by commas"`
 	Standing []analyst.Standing `query:"standing" enum:"trouble,retrying,failed,running,removed,succeeded" doc:"Any of these, separated by commas"`
 	Paging
 }
@@ -80,7 +81,7 @@ func (h *handler) host(ctx context.Context, q *hostQuery) (*analyst.HostDetail, 
 }
 
 type alertsQuery struct {
-	Workflow string `query:"workflow" doc:"The ID of a root workflow"`
+	Workflow string `query:"workflow_id" doc:"The ID of a root workflow"`
 	Host     string `query:"host" doc:"A host's name"`
 	Paging
 }
@@ -122,8 +123,8 @@ type AttemptsQuery struct {
 	Host    string `query:"host" doc:"The execute host's name"`
 	Outcome string `query:"outcome" enum:"failed,succeeded,cancelled,queued,running,held"`
 	Cause   string `query:"cause" enum:"host,job_name,job_name_on_hosts,job,outage,delay,held,setup,user,scattered"`
-	Node    int    `query:"node" minimum:"1" doc:"The ID of a node of the tree"`
-	Tree    string `query:"tree" enum:"latest,at_flag" default:"latest" doc:"The tree that node is in"`
+	Node    int    `query:"tree_node" minimum:"1" doc:"The ID of a node of the tree"`
+	Tree    string `query:"tree" enum:"latest,at_flag" default:"latest" doc:"The tree that tree_node is in"`
 	Paging
 }
 

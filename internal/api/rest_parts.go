@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/tally"
 	"stampede/jobtree"
 	"stampede/rootcause"
@@ -34,8 +35,8 @@ type signatures struct {
 }
 
 type history struct {
-	History   []diagnosis.Period `json:"history" doc:"One entry for each change"`
-	FlaggedAt *time.Time         `json:"flagged_at" doc:"Of the latest execution"`
+	History   []hfw.Period `json:"history" doc:"One entry for each change"`
+	FlaggedAt *time.Time   `json:"flagged_at" doc:"Of the latest execution"`
 }
 
 func (r rest) routeParts() {

@@ -109,11 +109,11 @@ func TestAttemptsAgreeWithTheReport(t *testing.T) {
 			}
 		}
 		for queue := []*jobtree.Node{report.Tree.Root}; len(queue) > 0; queue = append(queue[1:], queue[0].Children...) {
-			expect(fmt.Sprint("node=", queue[0].ID), queue[0].Attempts)
-			expect(fmt.Sprint("outcome=failed&node=", queue[0].ID), queue[0].Failures)
+			expect(fmt.Sprint("tree_node=", queue[0].ID), queue[0].Attempts)
+			expect(fmt.Sprint("outcome=failed&tree_node=", queue[0].ID), queue[0].Failures)
 		}
 		for _, host := range report.Hosts {
-			expect("node=1&outcome=failed&host="+host.Name, host.Failures)
+			expect("tree_node=1&outcome=failed&host="+host.Name, host.Failures)
 		}
 		byKind := map[string]int{}
 		for _, cause := range report.Causes {
@@ -174,8 +174,8 @@ func TestErrorsAreProblems(t *testing.T) {
 	}
 	for status, paths := range map[int][]string{
 		http.StatusNotFound: {"api/v1/nothing", "api/v1/workflows/none", "api/v1/workflows/none/tree",
-			"api/v1/workflows/none/attempts", "api/v1/workflows/%00%ff", run + "/jobs/none", run + "/attempts?node=99",
-			run + "/attempts?node=1&tree=at_flag", "api/v1/hosts/" + url.PathEscape(markup)},
+			"api/v1/workflows/none/attempts", "api/v1/workflows/%00%ff", run + "/jobs/none", run + "/attempts?tree_node=99",
+			run + "/attempts?tree_node=1&tree=at_flag", "api/v1/hosts/" + url.PathEscape(markup)},
 		http.StatusBadRequest: {"api/v1/workflows?cursor=x", "api/v1/hosts?cursor=x", "api/v1/alerts?cursor=x",
 			run + "/attempts?cursor=x", run + "/jobs?cursor=x"},
 		http.StatusUnprocessableEntity: {"api/v1/workflows?limit=1001", "api/v1/workflows?limit=0",
@@ -196,7 +196,7 @@ func TestMetricsCountWorkflowsAndHosts(t *testing.T) {
 	s := start(t, api.Options{})
 	s.load(demo(t, "two-black-holes"))
 	metrics := s.get("metrics")
-	for _, want := range []string{`health="doomed"} 1`, `verdict="exclude"} 2`, "ingest_lag_seconds", "unreadable_records"} {
+	for _, want := range []string{`health="doomed",live="false"} 1`, `verdict="exclude"} 2`, "ingest_lag_seconds", "unreadable_records"} {
 		if !strings.Contains(metrics, want) {
 			t.Errorf("the metrics lack %s", want)
 		}

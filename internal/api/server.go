@@ -25,7 +25,7 @@ type Options struct {
 	Token     string   `placeholder:"SECRET" help:"Ask every client for this token. Prefer the variable, which ps does not show."`
 	TLSCert   string   `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey    string   `name:"tls-key" placeholder:"FILE" help:"The PEM key of --tls-cert."`
-	Prefix    string   `placeholder:"PATH" help:"Serve under this path, such as /stampede, behind a proxy."`
+	Prefix    string   `name:"url-prefix" placeholder:"PATH" help:"Serve under this path, such as /stampede, behind a proxy."`
 	AllowHost []string `placeholder:"NAME" help:"On loopback, also answer to this name in the Host header, such as a proxy's."`
 }
 
@@ -54,7 +54,7 @@ type Server struct {
 func Listen(o Options) (*Server, error) {
 	o.Token = strings.TrimSpace(o.Token) // as read from a file, it may end in a line break
 	if !plainPrefix.MatchString(o.prefix()) {
-		return nil, fmt.Errorf("--prefix %q is not a plain path; write it like /stampede", o.Prefix)
+		return nil, fmt.Errorf("--url-prefix %q is not a plain path; write it like /stampede", o.Prefix)
 	}
 	address, err := net.ResolveTCPAddr("tcp", o.Listen)
 	if err != nil {

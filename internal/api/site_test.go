@@ -3,6 +3,7 @@ package api_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -76,11 +77,21 @@ func demo(t testing.TB, name string) (events []netlogger.Event) {
 	return events
 }
 
+// analyse runs the service until it has dealt with all that is stored.
+func (s *site) analyse() {
+	ctx, stop := context.WithCancel(s.t.Context())
+	stopped := make(chan error)
+	go func() { stopped <- s.service.Run(ctx) }()
+	err := s.service.Await(ctx)
+	stop()
+	check(s.t, errors.Join(err, <-stopped))
+}
+
 // load stores and analyses events, and returns the ID of their root.
 func (s *site) load(events []netlogger.Event) string {
 	s.t.Helper()
 	check(s.t, s.service.Store(s.t.Context(), events))
-	check(s.t, s.service.CatchUp(s.t.Context()))
+	s.analyse()
 	return events[0].Workflow
 }
 

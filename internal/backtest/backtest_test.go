@@ -13,8 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func recordedRuns(t *testing.T) []*workflow.Run {
-	runs, err := source.Load(t.Context(), []string{filepath.Join(recorded.Dir(t), "runs")}, source.Options{})
+func recordedRuns(t *testing.T) (runs []*workflow.Run) {
+	err := source.Each(t.Context(), []string{filepath.Join(recorded.Dir(t), "runs")}, source.Options{}, func(root *workflow.Run) error {
+		runs = append(runs, root)
+		return nil
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"stampede/diagnosis"
 	"stampede/internal/generate"
+	"stampede/internal/pause"
 	"strconv"
 	"strings"
 	"syscall"
@@ -54,8 +55,8 @@ func (b *bench) timeLines(run *generate.Run, samples int) (delays []time.Duratio
 	defer s.stop()
 	all, err := s.awaitList(run.Succeeded)
 	for i := 0; i < samples && err == nil; i++ {
-		if sleep(b.ctx, rand.N(600*time.Millisecond)); i%10 == 9 {
-			sleep(b.ctx, quiet)
+		if pause.For(b.ctx, rand.N(600*time.Millisecond)); i%10 == 9 {
+			pause.For(b.ctx, quiet)
 		}
 		if err := run.Advance(1); err != nil {
 			return nil, err
@@ -133,7 +134,7 @@ func (b *bench) beginMany(tree string, count, jobs, left int) (runs []*generate.
 func keepBusy(ctx context.Context, runs []*generate.Run) (err error) {
 	for i := 0; ctx.Err() == nil && err == nil; i++ {
 		err = runs[i%len(runs)].Advance(1)
-		sleep(ctx, 10*time.Millisecond)
+		pause.For(ctx, 10*time.Millisecond)
 	}
 	return err
 }
@@ -143,7 +144,7 @@ func (b *bench) timeRoutes(s *server, all list) error {
 	for _, route := range []string{"/api/v1/workflows", "/api/v1/workflows/{id}", "/", "/workflows/{id}", "/hosts"} {
 		delays := make([]time.Duration, samples)
 		for i := range delays {
-			sleep(b.ctx, thinkingTime)
+			pause.For(b.ctx, thinkingTime)
 			began := time.Now()
 			if err := s.get(strings.Replace(route, "{id}", all.Workflows[rand.N(len(all.Workflows))].ID, 1), nil); err != nil {
 				return err
@@ -176,9 +177,9 @@ func (b *bench) idle() error {
 	if _, err := s.awaitList(succeeded); err != nil {
 		return err
 	}
-	sleep(b.ctx, 2*quiet)
+	pause.For(b.ctx, 2*quiet)
 	before, err := cpuSeconds(monitord, s.daemon)
-	sleep(b.ctx, window)
+	pause.For(b.ctx, window)
 	after, laterErr := cpuSeconds(monitord, s.daemon)
 	if err := errors.Join(err, laterErr); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"stampede/internal/pause"
 	"time"
 )
 
@@ -101,19 +102,12 @@ func (s *server) awaitList(succeeded int) (all list, err error) {
 
 func (s *server) await(every time.Duration, arrived func() (bool, error)) error {
 	const patience = 10 * time.Minute
-	for began := time.Now(); time.Since(began) < patience; sleep(s.ctx, every) {
+	for began := time.Now(); time.Since(began) < patience; pause.For(s.ctx, every) {
 		if done, err := arrived(); done || err != nil {
 			return err
 		}
 	}
 	return fmt.Errorf("the server's counts did not reach the generator's in %v", patience)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 // percentile returns, by nearest rank, the duration that so many hundredths of the samples do not exceed.

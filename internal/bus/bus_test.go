@@ -43,6 +43,7 @@ func numbered(n int) []netlogger.Event {
 		batch[i] = netlogger.Event{Name: "stampede.job.info", Workflow: "w", Time: time.Unix(1700000000, 0).UTC(),
 			Position: netlogger.Position{Offset: int64(i + 1), Index: 1}, Attrs: []netlogger.Attr{{Key: "job.id", Value: fmt.Sprint("j", i)}}}
 	}
+	batch[0].Name = "stampede.wf.plan"
 	return batch
 }
 
@@ -90,11 +91,11 @@ func TestAddresses(t *testing.T) {
 	}
 }
 
-func TestEventAfterALostOneWaitsToBeSentAgain(t *testing.T) {
-	a, batch := openArchive(t, "sqlite:///"+t.TempDir()+"/a.db"), numbered(6)
+// deliverer returns a function that hands some of the events to a consumer, as one publisher sent them.
+func deliverer(t *testing.T, a Archive, batch []netlogger.Event) func(places ...int) {
 	c, err := newConsumer("amqp://unused/events", a, ConsumerOptions{})
 	must(t, err)
-	deliver := func(places ...int) {
+	return func(places ...int) {
 		var messages []amqp.Delivery
 		for _, i := range places {
 			var after netlogger.Position
@@ -106,11 +107,26 @@ func TestEventAfterALostOneWaitsToBeSentAgain(t *testing.T) {
 		}
 		must(t, c.handle(t.Context(), messages))
 	}
+}
+
+func TestEventAfterALostOneWaitsToBeSentAgain(t *testing.T) {
+	a, batch := openArchive(t, "sqlite:///"+t.TempDir()+"/a.db"), numbered(6)
+	deliver := deliverer(t, a, batch)
 	deliver(0, 1, 3, 4)
 	deliver(5)
 	wantRecord(t, a, batch[:2])
 	deliver(2, 4, 0, 1, 2, 3)
 	deliver(4, 5)
+	wantRecord(t, a, batch)
+}
+
+func TestRestOfAPrunedWorkflowIsKeptUntilTheWholeComes(t *testing.T) {
+	a, batch := openArchive(t, "sqlite:///"+t.TempDir()+"/a.db"), numbered(6)
+	deliver := deliverer(t, a, batch)
+	deliver(3, 4)
+	deliver(5)
+	wantRecord(t, a, batch[3:])
+	deliver(0, 1, 2, 3, 4, 5)
 	wantRecord(t, a, batch)
 }
 

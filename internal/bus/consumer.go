@@ -34,16 +34,15 @@ type Archive interface {
 // ConsumerOptions say how a consumer tells of its work. Any may be nil.
 type ConsumerOptions struct {
 	Log      *slog.Logger
-	Ready    func()           // the queue is bound, after each connection
-	Stored   func(events int) // after each commit
-	Rejected func()           // a message has gone to the dead-letter queue
+	Ready    func() // the queue is bound, after each connection
+	Rejected func() // a message has gone to the dead-letter queue
 }
 
-// Queue names the queue from which the servers of one archive consume an exchange.
-func Queue(exchange string) string { return exchange + ".archive" }
+// archiveQueue names the queue from which the servers of one archive consume an exchange.
+func archiveQueue(exchange string) string { return exchange + ".archive" }
 
-// DeadLetterQueue names the queue of the messages that can never be stored.
-func DeadLetterQueue(exchange string) string { return exchange + ".dead-letters" }
+// deadLetterQueue names the queue of the messages that can never be stored.
+func deadLetterQueue(exchange string) string { return exchange + ".dead-letters" }
 
 type consumer struct {
 	ConsumerOptions
@@ -132,7 +131,7 @@ func (c *consumer) session(ctx context.Context) error {
 }
 
 func (c *consumer) subscribe(channel *amqp.Channel) (<-chan amqp.Delivery, error) {
-	queue := Queue(c.address.exchange)
+	queue := archiveQueue(c.address.exchange)
 	if _, err := channel.QueueDeclare(queue, true, false, false, false, amqp.Table{amqp.SingleActiveConsumerArg: true}); err != nil {
 		return nil, err
 	}

@@ -54,9 +54,6 @@ func (c *consumer) handle(ctx context.Context, messages []amqp.Delivery) error {
 	if err := c.archive.Store(ctx, batch); err != nil {
 		return err
 	}
-	if c.Stored != nil && len(batch) > 0 {
-		c.Stored(len(batch))
-	}
 	return c.bury(ctx, dead)
 }
 
@@ -79,7 +76,7 @@ func (c *chain) extend(ctx context.Context, e *netlogger.Event, after netlogger.
 		}
 		c.asked[e.Workflow], reached = true, later(reached, stored)
 	}
-	follows := after.Compare(reached) <= 0
+	follows := after.Compare(reached) <= 0 || reached.IsZero() // the archive itself knows a record without a start
 	if follows {
 		reached = later(reached, e.Position)
 	} else {
@@ -97,7 +94,7 @@ func later(p, q netlogger.Position) netlogger.Position {
 }
 
 func (c *consumer) declareDeadLetters(channel *amqp.Channel) error {
-	_, err := channel.QueueDeclare(DeadLetterQueue(c.address.exchange), true, false, false, false, nil)
+	_, err := channel.QueueDeclare(deadLetterQueue(c.address.exchange), true, false, false, false, nil)
 	return err
 }
 
@@ -107,7 +104,7 @@ func (c *consumer) bury(ctx context.Context, dead []deadLetter) error {
 	if len(dead) == 0 {
 		return nil
 	}
-	queue := DeadLetterQueue(c.address.exchange)
+	queue := deadLetterQueue(c.address.exchange)
 	l, err := c.address.dial(ctx, func(l *link) error {
 		if err := c.declareDeadLetters(l.channel); err != nil {
 			return err

@@ -113,7 +113,7 @@ func TestEventsThatNoQueueTakesAreNotDelivered(t *testing.T) {
 	a := openArchive(t, testservices.Database(t))
 	consume(t, url, a)
 	must(t, publisher.Publish(t.Context(), batch[:10]))
-	must(t, rawChannel(t).QueueUnbind(Queue(path.Base(url)), "#", path.Base(url), nil))
+	must(t, rawChannel(t).QueueUnbind(archiveQueue(path.Base(url)), "#", path.Base(url), nil))
 	wantError(t, publisher.Publish(t.Context(), batch[10:]), "no queue would receive")
 }
 
@@ -122,12 +122,12 @@ func TestWindowThatPartlyFailsLeavesNoGap(t *testing.T) {
 	exchange, channel := path.Base(url), rawChannel(t)
 	batch[4].Name = "stampede.job.edge"
 	consume(t, url, a)
-	must(t, channel.QueueUnbind(Queue(exchange), "#", exchange, nil))
-	must(t, channel.QueueBind(Queue(exchange), batch[0].Name, exchange, false, nil))
+	must(t, channel.QueueUnbind(archiveQueue(exchange), "#", exchange, nil))
+	must(t, channel.QueueBind(archiveQueue(exchange), batch[0].Name, exchange, false, nil))
 	publisher := newPublisher(t, url, PublisherOptions{})
 	wantError(t, publisher.Publish(t.Context(), batch), "no queue would receive")
 
-	must(t, channel.QueueBind(Queue(exchange), "#", exchange, false, nil))
+	must(t, channel.QueueBind(archiveQueue(exchange), "#", exchange, false, nil))
 	must(t, publisher.Publish(t.Context(), batch))
 	awaitStored(t, a, batch[8])
 	wantRecord(t, a, batch)
@@ -148,7 +148,7 @@ func TestBadMessagesBecomeDeadLettersAndBlockNothing(t *testing.T) {
 	for _, message := range bad {
 		var letter amqp.Delivery
 		eventually(t, "a dead letter", func() (ok bool) {
-			letter, ok, _ = channel.Get(DeadLetterQueue(exchange), true)
+			letter, ok, _ = channel.Get(deadLetterQueue(exchange), true)
 			return ok
 		})
 		if reason, _ := letter.Headers[headerReason].(string); string(letter.Body) != message[0] || !strings.Contains(reason, message[1]) {

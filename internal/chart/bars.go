@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/words"
 	"stampede/workflow"
 	"strings"
@@ -66,7 +67,7 @@ func Strip(run diagnosis.Summary) template.HTML {
 	const height = 24.0
 	periods := run.History
 	if len(periods) == 0 || periods[0].From.After(*run.StartedAt) {
-		periods = append([]diagnosis.Period{{From: *run.StartedAt, Health: diagnosis.Healthy}}, periods...)
+		periods = append([]hfw.Period{{From: *run.StartedAt, Health: hfw.Healthy}}, periods...)
 	}
 	whole := span{*run.StartedAt, *run.LastEvent}
 	description := "Class over time: never flagged"
@@ -92,15 +93,15 @@ func Strip(run diagnosis.Summary) template.HTML {
 	return c.end()
 }
 
-func describePeriod(p diagnosis.Period) (class, meaning string, height float64) {
+func describePeriod(p hfw.Period) (class, meaning string, height float64) {
 	meaning = strings.ReplaceAll(string(p.Health), "_", " ")
 	if p.HFW {
 		meaning += ", in the high-failure class,"
 	}
 	switch {
-	case p.Health == diagnosis.Doomed:
+	case p.Health == hfw.Doomed:
 		return "failed", meaning, 14
-	case p.Health != diagnosis.Healthy:
+	case p.Health != hfw.Healthy:
 		return "risky", meaning, 10
 	case p.HFW:
 		return "done", meaning, 6

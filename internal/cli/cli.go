@@ -51,7 +51,7 @@ func Run(name, description string, grammar any, options ...kong.Option) int {
 	case errors.Is(err, ErrTrouble):
 		return 1
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, PlainLines(secret.Mask(err.Error())))
+	fmt.Fprintf(os.Stderr, "%s: %s\n", name, plainLines(secret.Mask(err.Error())))
 	return 2
 }
 

@@ -18,8 +18,8 @@ func Plain(text string) string {
 	}, text)
 }
 
-// PlainLines is Plain for text whose line breaks are to be kept.
-func PlainLines(text string) string {
+// plainLines is Plain for text whose line breaks are to be kept.
+func plainLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = Plain(line)

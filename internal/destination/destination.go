@@ -10,12 +10,14 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"slices"
 	"stampede/archive"
 	"stampede/ingest/netlogger"
 	"stampede/internal/bus"
 	"stampede/internal/database"
 	"stampede/internal/monitor"
 	"strings"
+	"time"
 )
 
 // Destination is a monitor's destination that must be closed.
@@ -29,6 +31,7 @@ type Options struct {
 	StateDir string // for a file or a bus
 	JSON     bool   // publish Pegasus's JSON on a bus, rather than BP
 	Optional bool   // on a bus, an event that no queue receives counts as delivered
+	Partial  bool   // a bus gets only some events, so they lose the positions that would vouch for the rest
 }
 
 // Open opens the destination that a user named.
@@ -55,6 +58,7 @@ func Open(ctx context.Context, name string, options Options) (Destination, error
 type exchange struct {
 	publisher *bus.Publisher
 	journal   *journal
+	partial   bool
 }
 
 func openBus(name string, options Options) (*exchange, error) {
@@ -71,7 +75,7 @@ func openBus(name string, options Options) (*exchange, error) {
 		publisher.Close()
 		return nil, err
 	}
-	return &exchange{publisher, j}, nil
+	return &exchange{publisher, j, options.Partial}, nil
 }
 
 func (e *exchange) Position(_ context.Context, workflow string) (netlogger.Position, error) {
@@ -79,7 +83,14 @@ func (e *exchange) Position(_ context.Context, workflow string) (netlogger.Posit
 }
 
 func (e *exchange) Store(ctx context.Context, batch []netlogger.Event) error {
-	if err := e.publisher.Publish(ctx, batch); err != nil {
+	published := batch
+	if e.partial {
+		published = slices.Clone(batch)
+		for i := range published {
+			published[i].Position, published[i].Logged = netlogger.Position{}, time.Time{}
+		}
+	}
+	if err := e.publisher.Publish(ctx, published); err != nil {
 		return err
 	}
 	return e.journal.record(checkpoint{Delivered: lastPositions(batch)})

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"stampede/archive"
 	"stampede/ingest/netlogger"
+	"stampede/internal/pause"
 	"sync"
 	"time"
 )
@@ -179,7 +180,7 @@ func (c *courier) persist(ctx context.Context, call func() error) error {
 	c.useDest.Lock()
 	defer c.useDest.Unlock()
 	var complained time.Time
-	for began, pause := time.Now(), firstPause; ; pause = min(2*pause, longestPause) {
+	for began, wait := time.Now(), firstPause; ; wait = min(2*wait, longestPause) {
 		err := call()
 		if err == nil && !complained.IsZero() {
 			c.options.logger().Info("the destination is back")
@@ -197,9 +198,6 @@ func (c *courier) persist(ctx context.Context, call func() error) error {
 			complained = time.Now()
 			c.options.logger().Warn("cannot deliver; trying again", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		pause.For(ctx, wait)
 	}
 }

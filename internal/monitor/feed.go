@@ -2,6 +2,8 @@ package monitor
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"stampede/ingest"
 	"stampede/ingest/netlogger"
@@ -12,6 +14,7 @@ import (
 type feed struct {
 	reader  *ingest.Reader
 	courier *courier
+	root    string
 	sent    map[string]netlogger.Position // by workflow
 }
 
@@ -30,6 +33,17 @@ func openFeed(ctx context.Context, log string, c *courier, progress func(offset 
 	return f, nil
 }
 
+var errPruned = errors.New("the destination no longer has what it was sent")
+
+// checkKept returns errPruned if the destination has lost what it was sent of the root.
+func (f *feed) checkKept(ctx context.Context) error {
+	position, err := f.courier.position(ctx, f.root)
+	if err == nil && position.Compare(f.sent[f.root]) < 0 {
+		return errPruned
+	}
+	return err
+}
+
 // forward sends the events that the destination lacks.
 func (f *feed) forward(ctx context.Context, batch []netlogger.Event) error {
 	var workflow string
@@ -41,7 +55,7 @@ func (f *feed) forward(ctx context.Context, batch []netlogger.Event) error {
 			if sent, known = f.sent[e.Workflow]; !known {
 				sent, err = f.courier.position(ctx, e.Workflow)
 			}
-			workflow, f.sent[e.Workflow] = e.Workflow, sent
+			workflow, f.root, f.sent[e.Workflow] = e.Workflow, e.Root, sent
 		}
 		isNew := e.Position.Compare(sent) > 0
 		if isNew && e.Name == events.WorkflowWarning && e.Get("unreadable") != "" {
@@ -53,5 +67,6 @@ func (f *feed) forward(ctx context.Context, batch []netlogger.Event) error {
 	if err != nil {
 		return err
 	}
+	maps.Insert(f.sent, stretchEnds(batch))
 	return f.courier.send(batch)
 }

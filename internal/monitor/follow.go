@@ -12,6 +12,8 @@ import (
 	"slices"
 	"stampede/ingest"
 	"stampede/ingest/netlogger"
+	"stampede/internal/condor"
+	"stampede/internal/pause"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,6 +32,9 @@ const (
 	findAtLeastEvery, findAtMostEvery = 5 * time.Second, 300 * time.Millisecond
 	findRestFactor                    = 600 // a search may take one part in this many of the time
 )
+
+// prunableAfter is the silence after which a run may have been pruned from the destination. Tests shorten it.
+var prunableAfter = 10 * time.Minute
 
 var firstBeat = time.Now()
 
@@ -53,10 +58,7 @@ func Follow(ctx context.Context, paths []string, dest Destination, options Optio
 		if finished {
 			break
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Until(next)):
-		}
+		pause.For(ctx, time.Until(next))
 	}
 	f.catchingUp.Wait()
 	if err := f.courier.close(); ctx.Err() == nil {
@@ -82,7 +84,7 @@ func Check(paths []string, log *slog.Logger) error {
 // checkPath says what is wrong with a path that is to be followed. A dagman.out may be yet to come.
 func checkPath(path string) error {
 	_, err := ingest.NewFinder(path).Logs()
-	if errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, ".dagman.out") {
+	if errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, condor.LogSuffix) {
 		_, err = os.Stat(filepath.Dir(path))
 	}
 	if err != nil {
@@ -217,6 +219,11 @@ func sameState(a, b fs.FileInfo) bool { return a.Size() == b.Size() && a.ModTime
 
 func (f *follower) read(ctx context.Context, run *followed) {
 	err := run.feed.reader.Read(ctx, func(batch []netlogger.Event) error {
+		if time.Since(run.changed) > prunableAfter {
+			if err := run.feed.checkKept(ctx); err != nil {
+				return err
+			}
+		}
 		run.changed = time.Now()
 		return run.feed.forward(ctx, batch)
 	})
@@ -236,7 +243,7 @@ func (f *follower) read(ctx context.Context, run *followed) {
 // drop forgets what was read of a run, which is then opened afresh.
 func (f *follower) drop(ctx context.Context, run *followed, err error) {
 	run.feed = nil
-	if !errors.Is(err, ingest.ErrReplaced) && !errors.Is(err, fs.ErrNotExist) {
+	if !errors.Is(err, ingest.ErrReplaced) && !errors.Is(err, errPruned) && !errors.Is(err, fs.ErrNotExist) {
 		run.due = onBeat(pollFailed)
 	}
 	if ctx.Err() == nil && err.Error() != run.complaint {

@@ -164,6 +164,27 @@ func TestFollowingATreeSurvivesRescuesReplacementsAndDeletions(t *testing.T) {
 	dest.await(events.WorkflowEnd, 3)
 }
 
+func TestARunThatGoesOnAfterAPruneIsSentAgainInFull(t *testing.T) {
+	usual := prunableAfter
+	t.Cleanup(func() { prunableAfter = usual })
+	prunableAfter = 0
+	log, text, dest := filepath.Join(t.TempDir(), "w.dag.dagman.out"), logOf(t, "broadband-33", "broadband.dag"), newMemory(t)
+	must(t, os.WriteFile(log, text[:len(text)/2], 0o644))
+	result := follow(t, dest, log)
+	dest.await(events.Plan, 1)
+	dest.mu.Lock()
+	clear(dest.last)
+	dest.mu.Unlock()
+	file, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	defer file.Close()
+	_, err = file.Write(text[len(text)/2:])
+	must(t, err)
+	dest.await(events.Plan, 2)
+	must(t, <-result)
+	dest.await(events.WorkflowEnd, 1)
+}
+
 func TestARunOpenedAgainIsNotSentTwiceWhileItsEventsWait(t *testing.T) {
 	dest := newMemory(t)
 	c := &courier{dest: dest, done: make(chan struct{}), unsaved: map[string]netlogger.Position{}} // not delivering yet

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/chart"
 	"stampede/internal/words"
 	"stampede/rootcause"
@@ -99,7 +100,7 @@ func standing(run diagnosis.Summary) string {
 	switch {
 	case run.Status.Ended():
 		return string(run.Status)
-	case run.Health != diagnosis.Healthy:
+	case run.Health != hfw.Healthy:
 		return string(run.Health)
 	case run.Status == workflow.Running && run.Jobs.Retrying > 0:
 		return "retrying"
@@ -125,7 +126,7 @@ func headline(run diagnosis.Summary) string {
 // gist is the one sentence that a list has room for.
 func gist(run diagnosis.Summary, cause string) string {
 	switch {
-	case cause == "" || run.Health == diagnosis.Stalled:
+	case cause == "" || run.Health == hfw.Stalled:
 		return run.Reason
 	case run.Status == workflow.Succeeded:
 		return "Along the way: " + cause

@@ -56,7 +56,7 @@ func TestRescuedRunWithEachKindOfFailure(t *testing.T) {
 			code = fmt.Sprint(*a.ExitCode)
 		}
 		got = append(got, strings.Join(strings.Fields(fmt.Sprintln(a.Execution, a.Job.Node, a.Outcome, a.Stage, "exit", code,
-			"signal", a.Signal, a.Host, a.ErrorText, a.Subworkflow)), " "))
+			"signal", a.Signal, a.Host, a.ErrorText, a.SubWorkflow)), " "))
 	}
 	want := []string{
 		"survey succeeded {Total:2 Succeeded:2 Failed:0 Running:0 Held:0 Retrying:0}",

@@ -32,7 +32,7 @@ type Attempt struct {
 	Site          string     `json:"site"`
 	User          string     `json:"user"`
 	Outcome       string     `json:"outcome" enum:"queued,running,held,succeeded,failed,cancelled"`
-	Status        string     `json:"status" doc:"How it failed, such as \"exit 127\" or \"signal 11 (SIGSEGV)\""`
+	Ending        string     `json:"ending" doc:"How it failed, such as \"exit 127\" or \"signal 11 (SIGSEGV)\""`
 	Cause         string     `json:"cause" doc:"The kind of cause that explains its failure or hold"`
 	Stage         string     `json:"stage" doc:"What went wrong: pre, submit, job, held or post"`
 	ExitCode      *int       `json:"exit_code"`
@@ -45,8 +45,8 @@ type Attempt struct {
 	Interruptions int        `json:"interruptions"`
 	Reason        string     `json:"reason"`
 	HoldReason    string     `json:"hold_reason" doc:"Of its latest hold"`
-	Stderr        string     `json:"stderr"`
-	StderrFile    string     `json:"stderr_file"`
+	ErrorText     string     `json:"error_text" doc:"The end of its stderr, or of its task's"`
+	ErrorFile     string     `json:"error_file"`
 	SubWorkflowID string     `json:"sub_workflow_id" doc:"The workflow that it started"`
 }
 
@@ -59,11 +59,11 @@ func describeAttempt(a *workflow.Attempt, causeOf CauseOf) Attempt {
 		Execution: a.Execution, Try: a.Try, CondorID: a.SchedID, Host: hostOf(a), Site: a.Site, User: a.User,
 		Outcome: outcomeOf(a), Stage: string(a.Stage), ExitCode: a.ExitCode,
 		SubmittedAt: known(a.Submitted), StartedAt: known(a.Started), EndedAt: known(a.Ended),
-		Interruptions: a.Interruptions, Reason: a.Reason, Stderr: a.ErrorText, StderrFile: a.ErrorFile,
-		SubWorkflowID: a.Subworkflow,
+		Interruptions: a.Interruptions, Reason: a.Reason, ErrorText: a.ErrorText, ErrorFile: a.ErrorFile,
+		SubWorkflowID: a.SubWorkflow,
 	}
 	if a.Outcome == workflow.Failure {
-		row.Status = rootcause.Status(a)
+		row.Ending = rootcause.Ending(a)
 	}
 	if causeOf != nil {
 		row.Cause = string(causeOf(a))

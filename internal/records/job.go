@@ -27,7 +27,7 @@ type JobDetail struct {
 func describeJob(job *workflow.Job) Job {
 	row := Job{WorkflowID: job.Run.ID, Job: job.Node, JobName: job.Name, JobType: job.Type, State: string(job.State),
 		SubmitFile: job.SubmitFile, Tries: len(job.Attempts)}
-	if job.Retries != workflow.Unknown {
+	if job.Retries != workflow.UnknownRetries {
 		row.Retries = new(job.Retries)
 	}
 	for _, attempt := range job.Attempts {

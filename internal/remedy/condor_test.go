@@ -160,6 +160,28 @@ func TestRestartRerunsNoFinishedJob(t *testing.T) {
 	}
 }
 
+func TestARunRemovedByItsOwnerDuringADrainStaysRemoved(t *testing.T) {
+	s := newSite(t)
+	s.submitFile("a.sub", "")
+	s.write("w.dag", "JOB slow a.sub\n")
+	s.write("slow.wait", "")
+	s.run("condor_submit_dag", "w.dag")
+	s.awaitStart("slow")
+	restart := s.command(s.stampede, "restart", "--drain", ".")
+	var out strings.Builder
+	restart.Stdout, restart.Stderr = &out, &out
+	s.must(restart.Start())
+	s.await("the halt", func() bool { return strings.Contains(s.read("w.dag.dagman.out"), "DAG is halted") })
+	ofThisRun := `Iwd == "` + s.dir + `" && JobUniverse == 7`
+	s.run("condor_rm", "-constraint", ofThisRun)
+	if err := restart.Wait(); err == nil || !strings.Contains(out.String(), "someone has removed the workflow") {
+		t.Errorf("the restart gave %v: %s", err, &out)
+	}
+	if queued := s.run("condor_q", "-constraint", ofThisRun, "-af", "ClusterId"); queued != "" {
+		t.Errorf("DAGMan is in the queue again, as job %s", queued)
+	}
+}
+
 func TestWatchSavesARunFromABlackHoleThoughItIsKilled(t *testing.T) {
 	s := newSite(t)
 	s.submitFile("a.sub", "seconds = 1\nrequirements = regexp(\"^node0[3-8]\", Machine)\nrank = Machine == \"node03.pool.test\"")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"stampede/internal/condor"
 	"stampede/internal/recorded"
 	"strings"
 	"testing"
@@ -140,7 +141,7 @@ func TestAFailureLeavesNoEdit(t *testing.T) {
 		"did not keep":                {"condor_q": queue, "condor_qedit": "#!/bin/sh\n"},
 	} {
 		w := workflowOf(t, "w.dag.dagman.out", map[string]string{"w.dag": "JOB a a.sub", "a.sub": "queue"})
-		t.Setenv("PATH", workflowOf(t, logSuffix, tools).Dir())
+		t.Setenv("PATH", workflowOf(t, condor.LogSuffix, tools).Dir())
 		t.Setenv("DIR", w.Dir())
 		before := snapshot(t, w.Dir())
 		plan, err := w.PlanExclusion(t.Context(), Request{Add: []string{"a"}, Live: true})

@@ -60,5 +60,5 @@ func (w *Workflow) writeDraft(r rewrite) error {
 	}
 	_, err = draft.WriteString(r.after)
 	_ = draft.Chown(-1, int(info.Sys().(*syscall.Stat_t).Gid)) // refused if the user has left that group
-	return errors.Join(err, draft.Chmod(info.Mode()), draft.Close())
+	return errors.Join(err, draft.Chmod(info.Mode()), draft.Sync(), draft.Close())
 }

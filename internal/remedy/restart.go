@@ -15,23 +15,26 @@ import (
 // ErrSucceeded means that there is nothing to restart.
 var ErrSucceeded = errors.New("the workflow has succeeded, so there is nothing to restart")
 
+// ErrRemoved means that someone else removed DAGMan while the restart was waiting to.
+var ErrRemoved = errors.New("someone has removed the workflow meanwhile, so it is not submitted again")
+
 // ErrCannotDrain means that only a restart without a drain would keep the finished work.
 var ErrCannotDrain = errors.New("a DAG with a FINAL node cannot be drained")
 
 // Finished reports whether a run has succeeded by itself. One that was removed also exits 0 if its FINAL node passes.
 func Finished(run *workflow.Run) bool {
-	return run.Status() == workflow.Succeeded && StoppedBy(run) != "removed"
+	return run.Status() == workflow.Succeeded && StoppedBy(run) != workflow.StopRemoved
 }
 
-// StoppedBy says how the latest execution was cut short: "removed", "aborted", "halted" or "".
-func StoppedBy(run *workflow.Run) (how string) {
+// StoppedBy says how the latest execution was cut short, if it was.
+func StoppedBy(run *workflow.Run) (how workflow.Stop) {
 	for step := range workflow.NewCursor(run).Steps {
 		switch {
 		case step.Run != run:
-		case step.Kind == workflow.ExecutionStarted, step.Kind == workflow.ExecutionStopping && step.Detail.How == "resumed":
+		case step.Kind == workflow.ExecutionStarted, step.Kind == workflow.ExecutionStopping && step.Detail.Stop == workflow.StopLifted:
 			how = ""
 		case step.Kind == workflow.ExecutionStopping:
-			how = step.Detail.How
+			how = step.Detail.Stop
 		}
 	}
 	return how
@@ -44,10 +47,13 @@ type Restart struct {
 	Command     []string // that submits it again
 	Dir         string   // where the command runs
 
+	BeforeRemoval func() error // if set, is called just before DAGMan is removed
+
 	workflow *Workflow
 	owner    *dagman
 	dags     []string
 	drains   bool
+	removed  bool // by this restart, or before it was planned
 	look     func() (*workflow.Run, error)
 }
 
@@ -69,7 +75,7 @@ func (w *Workflow) PlanRestart(ctx context.Context, drain bool, look func() (*wo
 		return nil, fmt.Errorf("the log says that DAGMan is running, but no job in this queue writes %s; "+
 			"run this on the submit host, in the directory that was submitted", w.Log)
 	}
-	r := &Restart{workflow: w, owner: owner, drains: drain, look: look}
+	r := &Restart{workflow: w, owner: owner, drains: drain, removed: owner == nil || owner.Status == removed, look: look}
 	if owner != nil {
 		jobs, err := jobsUnder(ctx, owner.Cluster)
 		if err = errors.Join(err, NeedTools("condor_rm")); err != nil {
@@ -165,6 +171,9 @@ func (r *Restart) Apply(ctx context.Context) error {
 	}
 	if Finished(run) {
 		return ErrSucceeded
+	}
+	if !r.removed && StoppedBy(run) == workflow.StopRemoved {
+		return errors.Join(ErrRemoved, r.liftHalt())
 	}
 	if other, err := r.workflow.findDAGMan(ctx); err != nil {
 		return err

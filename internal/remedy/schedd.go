@@ -78,6 +78,7 @@ type dagman struct {
 	Cluster     int `json:"ClusterId"`
 	Proc        int `json:"ProcId"`
 	Parent      int `json:"DAGManJobId"`
+	Status      int `json:"JobStatus"`
 	Iwd         string
 	Environment string
 	Env         string // the old syntax
@@ -101,7 +102,7 @@ func (d *dagman) writes(log string) bool {
 func (w *Workflow) findDAGMan(ctx context.Context) (*dagman, error) {
 	out, err := call(ctx, "", "condor_q", "-constraint",
 		fmt.Sprintf("JobUniverse == %d && JobStatus != %d", schedulerUniverse, completed),
-		"-json", "-attributes", "ClusterId,ProcId,DAGManJobId,Iwd,Environment,Env")
+		"-json", "-attributes", "ClusterId,ProcId,DAGManJobId,JobStatus,Iwd,Environment,Env")
 	if err != nil || strings.TrimSpace(out) == "" {
 		return nil, err
 	}

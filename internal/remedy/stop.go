@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"stampede/internal/condor"
+	"stampede/internal/pause"
 	"strconv"
 	"time"
 )
@@ -40,7 +42,7 @@ func (r *Restart) stop(ctx context.Context) error {
 	if err := r.remove(ctx); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(leaveLimit); time.Now().Before(deadline); pause(ctx, queuePoll) {
+	for deadline := time.Now().Add(leaveLimit); time.Now().Before(deadline); pause.For(ctx, queuePoll) {
 		left, err := query(ctx, fmt.Sprintf("member(ClusterId, %s) && JobStatus != %d", list(dagmans, strconv.Itoa), completed))
 		if err != nil {
 			return fmt.Errorf("%w; DAGMan has been told to stop, so run stampede restart again", err)
@@ -62,7 +64,7 @@ func (r *Restart) drain(ctx context.Context) error {
 			return err
 		}
 	}
-	for busy := time.Now(); time.Since(busy) < drainGrace; pause(ctx, queuePoll) {
+	for busy := time.Now(); time.Since(busy) < drainGrace; pause.For(ctx, queuePoll) {
 		if active, err := r.active(ctx); !active {
 			return err
 		}
@@ -92,8 +94,16 @@ func (r *Restart) remove(ctx context.Context) error {
 	for deadline := time.Now().Add(catchUpLimit); slices.ContainsFunc(r.dags, behind) && time.Now().Before(deadline); {
 		time.Sleep(logPoll)
 	}
+	if active, err := r.active(ctx); !active {
+		return err
+	}
+	if r.BeforeRemoval != nil {
+		if err := r.BeforeRemoval(); err != nil {
+			return err
+		}
+	}
 	_, err := call(ctx, "", "condor_rm", "-reason", "by stampede restart", r.DAGMan)
-	if err != nil {
+	if r.removed = err == nil; err != nil {
 		if active, queryErr := r.active(ctx); !active && queryErr == nil {
 			return nil // it has just left by itself
 		}
@@ -103,8 +113,8 @@ func (r *Restart) remove(ctx context.Context) error {
 
 // behind reports whether a running DAGMan has logged nothing since its jobs last did.
 func behind(dagFile string) bool {
-	events, eventsErr := os.Stat(dagFile + ".nodes.log")
-	log, logErr := os.Stat(dagFile + logSuffix)
+	events, eventsErr := os.Stat(dagFile + condor.NodeLogSuffix)
+	log, logErr := os.Stat(dagFile + condor.LogSuffix)
 	return eventsErr == nil && logErr == nil && events.ModTime().After(log.ModTime()) && exists(dagFile+".lock")
 }
 
@@ -115,11 +125,4 @@ func countRunning(jobs []queuedJob) (n int) {
 		}
 	}
 	return n
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

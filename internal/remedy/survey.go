@@ -52,18 +52,8 @@ type submitFile struct {
 }
 
 func (w *Workflow) survey() (*survey, error) {
-	s := &survey{Workflow: w, byPath: map[string]*submitFile{}, planned: w.braindump()["submit_dir"]}
+	s := &survey{Workflow: w, byPath: map[string]*submitFile{}, planned: braindump.Read(w.owner, w.Dir())["submit_dir"]}
 	return s, s.visit(w.launch, "", 0)
-}
-
-// braindump is nil unless Pegasus planned the workflow.
-func (w *Workflow) braindump() braindump.Braindump {
-	for _, name := range braindump.Names {
-		if text, err := w.owner.Read(filepath.Join(w.Dir(), name), maxSubmitFile); err == nil {
-			return braindump.Parse(text)
-		}
-	}
-	return nil
 }
 
 // locate resolves a path so that a copy of a Pegasus directory never leads to the original.

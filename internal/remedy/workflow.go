@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"stampede/internal/condor"
 	"stampede/internal/condor/submit"
 	"stampede/internal/runfs"
 	"strings"
@@ -16,9 +17,6 @@ import (
 )
 
 const (
-	logSuffix        = ".dagman.out"
-	submissionSuffix = ".condor.sub"
-
 	maxDAGFile    = 2 << 30
 	maxSubmitFile = 64 << 20
 )
@@ -45,8 +43,8 @@ func Open(log string) (*Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !strings.HasSuffix(log, logSuffix) {
-		return nil, fmt.Errorf("%s is not the log of a DAG; give the directory that holds a *%s", log, logSuffix)
+	if !strings.HasSuffix(log, condor.LogSuffix) {
+		return nil, fmt.Errorf("%s is not the log of a DAG; give the directory that holds a *%s", log, condor.LogSuffix)
 	}
 	w := &Workflow{Log: log}
 	if w.owner, err = runfs.OwnerOf(log); runfs.Missing(err) {
@@ -67,10 +65,10 @@ func Open(log string) (*Workflow, error) {
 // Dir returns the submit directory.
 func (w *Workflow) Dir() string { return filepath.Dir(w.Log) }
 
-func (w *Workflow) dagFile() string { return strings.TrimSuffix(w.Log, logSuffix) }
+func (w *Workflow) dagFile() string { return strings.TrimSuffix(w.Log, condor.LogSuffix) }
 
 // submission is the submit file of DAGMan itself.
-func (w *Workflow) submission() string { return w.dagFile() + submissionSuffix }
+func (w *Workflow) submission() string { return w.dagFile() + condor.SubmissionSuffix }
 
 // place works out where DAGMan ran from how it names its DAG: "condor_submit_dag a/b.dag" ran above a.
 func (w *Workflow) place() {

@@ -25,15 +25,6 @@ type Options struct {
 	Progress func(read, total int64)
 }
 
-// Load returns the root workflows at the paths.
-func Load(ctx context.Context, paths []string, options Options) (roots []*workflow.Run, err error) {
-	err = Each(ctx, paths, options, func(root *workflow.Run) error {
-		roots = append(roots, root)
-		return nil
-	})
-	return roots, err
-}
-
 // Each visits the root workflows at the paths one by one, so that they need not fit in memory together. A workflow
 // that cannot be read is named in the error, after the others have been visited.
 func Each(ctx context.Context, paths []string, options Options, visit func(*workflow.Run) error) error {

@@ -46,6 +46,7 @@ func TestABusGetsPegasussJSONOnceAndNeedsNoListener(t *testing.T) {
 		var fields map[string]any
 		check(t, json.Unmarshal(message.Body, &fields))
 		equal(t, "fields", []any{fields["event"], fields["xwf_id"], fields["wf_user"]}, []any{message.RoutingKey, r.ID, "survey"})
+		equal(t, "the position of an event that passed a filter", fields["log_pos"], nil)
 		counts[message.RoutingKey]++
 	}
 	equal(t, "messages", counts, map[string]int{events.Plan: 1, events.InvocationEnd: 10, events.Composite: 5})

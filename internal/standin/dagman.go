@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"stampede/internal/condor/dagmanlog"
+	"stampede/internal/pause"
 	"stampede/internal/runfs"
 	"stampede/internal/tail"
 	"strconv"
@@ -36,18 +37,8 @@ func watchDAGMan(path string) *dagmanWatch { return &dagmanWatch{path: path} }
 
 // await reads the log as it grows, until done says so or ctx ends.
 func (w *dagmanWatch) await(ctx context.Context, done func() bool) {
-	for w.read(); !done() && pause(ctx, poll); {
+	for w.read(); !done() && pause.For(ctx, poll); {
 		w.read()
-	}
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

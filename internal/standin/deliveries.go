@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"stampede/internal/destination"
 	"stampede/internal/monitor"
+	"stampede/internal/pause"
 	"stampede/internal/secret"
 	"sync/atomic"
 	"time"
@@ -55,7 +56,7 @@ func (d *delivery) run(ctx, following context.Context, log string) error {
 		d.log.Warn("cannot open; trying again", "error", secret.Mask(err.Error()))
 	}
 	for err != nil && following.Err() == nil {
-		pause(following, reopenEvery)
+		pause.For(following, reopenEvery)
 		dest, err = d.open(ctx)
 	}
 	if err != nil {
@@ -98,7 +99,7 @@ func graceAfter(ctx context.Context, grace time.Duration) (context.Context, cont
 	go func() {
 		select {
 		case <-ctx.Done():
-			pause(later, grace)
+			pause.For(later, grace)
 			cancel()
 		case <-later.Done():
 		}

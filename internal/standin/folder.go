@@ -38,8 +38,7 @@ type folder struct {
 }
 
 func newFolder(s *settings, log string, logger *slog.Logger) *folder {
-	dir := filepath.Dir(log)
-	dump := readBraindump(dir)
+	dir, dump := filepath.Dir(log), readBraindump(log)
 	f := &folder{log: log, prefix: dir + "/", jobstate: inDir(dir, s.jobstate), logger: logger,
 		sites: map[string]string{}, outputs: map[string]int{}}
 	if s.outputDir != "" {

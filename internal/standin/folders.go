@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"stampede/ingest/netlogger"
+	"stampede/internal/condor"
 	"stampede/internal/destination"
 	"stampede/internal/events"
 	"sync"
@@ -92,7 +93,7 @@ func (f *folders) folderOf(e *netlogger.Event) *folder {
 	case e.Workflow == e.Root:
 		return f.root
 	case e.Name == events.Plan && e.Get("source") == "pegasus" && f.settings.recursive:
-		f.byWorkflow[e.Workflow] = newFolder(f.settings, filepath.Join(e.Get("log_dir"), e.Get("dag.file.name")+logSuffix), f.log)
+		f.byWorkflow[e.Workflow] = newFolder(f.settings, filepath.Join(e.Get("log_dir"), e.Get("dag.file.name")+condor.LogSuffix), f.log)
 	}
 	return f.byWorkflow[e.Workflow]
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"stampede/ingest/netlogger"
+	"stampede/internal/condor"
 	"stampede/internal/events"
 	"stampede/internal/pegasus/braindump"
 	"stampede/internal/tail"
@@ -44,7 +45,7 @@ var ruleLine = regexp.MustCompile(`(?i)^(?:workflow\s+(\S+)|(?:job|daxjob|dagjob
 	`\s+(start|on_error|on_success|at_end|all|never)\s+(.+)$`)
 
 func readRules(log string, dump braindump.Braindump, logger *slog.Logger) *rules {
-	path := inDir(filepath.Dir(log), cmp.Or(dump["notify"], strings.TrimSuffix(log, ".dag"+logSuffix)+".notify"))
+	path := inDir(filepath.Dir(log), cmp.Or(dump["notify"], strings.TrimSuffix(log, ".dag"+condor.LogSuffix)+".notify"))
 	text, err := os.ReadFile(path)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {

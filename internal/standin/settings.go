@@ -10,13 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"stampede/internal/condor"
 	"stampede/internal/pegasus/braindump"
+	"stampede/internal/runfs"
 	"strconv"
 	"strings"
 	"time"
 )
-
-const logSuffix = ".dagman.out"
 
 // settings is what the flags, the properties and the braindump ask for.
 type settings struct {
@@ -79,7 +79,7 @@ func readSettings(args []string, log *slog.Logger) (*settings, error) {
 }
 
 func (s *settings) findRun(line *commandLine) (err error) {
-	i := slices.IndexFunc(line.operands, func(operand string) bool { return strings.HasSuffix(operand, logSuffix) })
+	i := slices.IndexFunc(line.operands, func(operand string) bool { return strings.HasSuffix(operand, condor.LogSuffix) })
 	if i < 0 {
 		return errors.New("name the run's log, W.dag.dagman.out")
 	}
@@ -88,18 +88,18 @@ func (s *settings) findRun(line *commandLine) (err error) {
 	}
 	line.operands = slices.Delete(line.operands, i, i+1)
 	s.dir = filepath.Dir(s.log)
-	s.dump = readBraindump(s.dir)
+	s.dump = readBraindump(s.log)
 	_, err = os.Stat(s.dir)
 	return err
 }
 
-func readBraindump(dir string) braindump.Braindump {
-	for _, name := range braindump.Names {
-		if text, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
-			return braindump.Parse(string(text))
-		}
+// readBraindump returns the one beside a log, which DAGMan may have yet to begin.
+func readBraindump(log string) braindump.Braindump {
+	owner, err := runfs.OwnerOf(log)
+	if err != nil {
+		owner, _ = runfs.OwnerOf(filepath.Dir(log)) // if that fails, so does the read
 	}
-	return nil
+	return braindump.Read(owner, filepath.Dir(log))
 }
 
 // inDir resolves a path against a folder. Pegasus's monitor works in the submit directory, wherever it was started.

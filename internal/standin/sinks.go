@@ -21,7 +21,7 @@ import (
 // busEvents is what Pegasus sends to a bus unless told otherwise.
 const busEvents = events.Plan + "," + events.InvocationEnd + "," + events.Composite + "," + events.Tag
 
-// sinksOf lists the places that get events. For a replay, it sets their old files aside.
+// sinksOf lists the places that get events. For a replay, it sets the run's old files aside.
 func sinksOf(s *settings, log *slog.Logger) (sinks []sink) {
 	for i, settings := range s.sinks {
 		if !settings.isFile() && !database.IsURL(settings.url) && !bus.IsURL(settings.url) {
@@ -30,7 +30,8 @@ func sinksOf(s *settings, log *slog.Logger) (sinks []sink) {
 			continue
 		}
 		if path, isSQLite := strings.CutPrefix(settings.url, sqlitePrefix); isSQLite || settings.isFile() && path != "-" {
-			if err := prepareFile(path, s.replay && i == 0); err != nil {
+			mayBeShared := isSQLite && filepath.Dir(path) != s.dir && filepath.Dir(path) != s.outputDir
+			if err := prepareFile(path, s.replay && i == 0 && !mayBeShared); err != nil {
 				log.Warn("cannot prepare a file", "error", err)
 			}
 		}
@@ -43,7 +44,9 @@ func sinksOf(s *settings, log *slog.Logger) (sinks []sink) {
 		log.Warn("a dashboard database other than SQLite is not supported", "url", secret.Mask(s.dashboard))
 	}
 	if url := os.Getenv("STAMPEDE_ARCHIVE"); url != "" {
-		sinks = append(sinks, eventSink(s, sinkSettings{url: url, events: "*"}, log))
+		whole := *s
+		whole.recursive = true // a report on a parent takes in its children's attempts
+		sinks = append(sinks, eventSink(&whole, sinkSettings{url: url, events: "*"}, log))
 	}
 	return sinks
 }
@@ -69,7 +72,7 @@ func eventSink(s *settings, settings sinkSettings, log *slog.Logger) sink {
 	}
 	f.addsContext = !database.IsURL(settings.url)
 	options := destination.Options{StateDir: filepath.Join(cmp.Or(s.outputDir, s.dir), "monitord.positions"),
-		JSON: true, Optional: true}
+		JSON: true, Optional: true, Partial: f.wanted != nil}
 	return sink{name: settings.url, open: func(ctx context.Context) (_ destination.Destination, err error) {
 		f.Destination, err = destination.Open(ctx, settings.url, options)
 		return f, err

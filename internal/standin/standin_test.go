@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"stampede/internal/condor"
 	"stampede/internal/generate"
 	"stampede/internal/recorded"
 	"strings"
@@ -114,8 +115,10 @@ func copyRun(t *testing.T, name string) (dir, log string, jobstates map[string]s
 		}
 		return err
 	}))
-	return dir, filepath.Join(dir, readBraindump(dir)["dag"]+logSuffix), jobstates
+	return dir, filepath.Join(dir, dagOf(dir)+condor.LogSuffix), jobstates
 }
+
+func dagOf(dir string) string { return readBraindump(filepath.Join(dir, "unwritten"))["dag"] }
 
 func begin(t *testing.T, spec generate.Spec) *generate.Run {
 	spec.Pegasus = true
@@ -214,6 +217,22 @@ func TestALiveRunLeavesWhatPegasussToolsRead(t *testing.T) {
 	equal(t, "results in the file", strings.Count(lines, "job_inst.result"), r.Attempts)
 	monitord(t, r.Log)
 	equal(t, "the file after another start", read(t, r.Dir, "events.bp"), lines)
+}
+
+func TestASharedArchiveKeepsOtherRunsAndGetsSubworkflows(t *testing.T) {
+	isolate(t)
+	shared, site := filepath.Join(t.TempDir(), "shared.db"), filepath.Join(t.TempDir(), "site.db")
+	other := begin(t, generate.Spec{Jobs: 5})
+	check(t, other.Finish())
+	monitord(t, "--dest", sqlitePrefix+shared, other.Log)
+
+	t.Setenv("STAMPEDE_ARCHIVE", sqlitePrefix+site)
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("../../testdata/dagman-logs/pegasus-sub-workflows")))
+	monitord(t, "--replay", "--no-recursive", "--dest", sqlitePrefix+shared, filepath.Join(dir, dagOf(dir)+condor.LogSuffix))
+	const count = "SELECT count(*) || ' of ' || count(DISTINCT root_wf_id) FROM workflow"
+	equal(t, "workflows in the shared file", query(t, shared, count), "2 of 2")
+	equal(t, "workflows in the site's archive", query(t, site, count), "3 of 1")
 }
 
 func TestItEndsWithoutDAGMansLastWord(t *testing.T) {

@@ -60,7 +60,7 @@ func (c Count) Plus(d Count) Count { return Count{c.Succeeded + d.Succeeded, c.F
 // Counts reports whether an attempt belongs in charts and trees. One that was cancelled says nothing of a host or a
 // program, and one that ran a sub-workflow only repeats what the child's own attempts say.
 func Counts(a *workflow.Attempt) bool {
-	return (a.Outcome == workflow.Success || a.Outcome == workflow.Failure) && a.Subworkflow == ""
+	return (a.Outcome == workflow.Success || a.Outcome == workflow.Failure) && a.SubWorkflow == ""
 }
 
 func (t *Tally) observe(step workflow.Step) {

@@ -154,10 +154,10 @@ func (s *screen) causes(r *diagnosis.Report) {
 	each(s, r.Causes, mostItems, func(cause rootcause.Cause) {
 		s.say("[%s] %s", cause.Kind, cause.Summary)
 		if e := cause.Example; e != nil {
-			text := strings.TrimSpace(e.Text)
+			text := strings.TrimSpace(e.ErrorText)
 			text = text[strings.LastIndexByte(text, '\n')+1:]
-			s.line(clip("  e.g. "+strings.Trim(strings.Join([]string{e.Status, text}, ": "), ": "), 2*width))
-			if where := cmp.Or(e.File, e.Node); where != "" {
+			s.line(clip("  e.g. "+strings.Trim(strings.Join([]string{e.Ending, text}, ": "), ": "), 2*width))
+			if where := cmp.Or(e.ErrorFile, e.Node); where != "" {
 				s.line("       in " + where)
 			}
 		}

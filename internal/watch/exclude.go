@@ -81,7 +81,7 @@ func (w *watcher) exclude(ctx context.Context, now time.Time, force bool) error 
 		return err
 	}
 	if w.Exclude && !w.DryRun && len(plan.Files)+plan.QueuedJobs > 0 {
-		if err := plan.Apply(ctx); err != nil {
+		if err := w.apply(ctx, plan); err != nil {
 			return err
 		}
 	}
@@ -90,6 +90,19 @@ func (w *watcher) exclude(ctx context.Context, now time.Time, force bool) error 
 		w.nextSweep = now.Add(max(sweepPace, sweepShare*time.Since(now)))
 	}
 	return nil
+}
+
+// apply stores which hosts are about to be the watcher's to lift, in case it is killed before it can say that they are.
+func (w *watcher) apply(ctx context.Context, plan *remedy.Exclusion) error {
+	for _, host := range plan.After {
+		if !slices.Contains(plan.Before, host) && !slices.Contains(w.Excluding, host) {
+			w.Excluding = append(w.Excluding, host)
+		}
+	}
+	if err := w.commit(); err != nil {
+		return err
+	}
+	return plan.Apply(ctx)
 }
 
 // tell records and prints what a plan did, and reports whether a host had to be left out.
@@ -104,14 +117,17 @@ func (w *watcher) tell(plan *remedy.Exclusion, add []rootcause.Host, lift []stri
 		case !slices.Contains(plan.After, name):
 			w.sayOnce("not excluding %s: that would be more than half of the hosts that this run has used", host.Name)
 			waiting = true
-		case !slices.Contains(plan.Before, name):
+		case !slices.Contains(plan.Before, name) || slices.Contains(w.Excluding, name):
 			added = append(added, host.Name)
 			w.say("%s %s in %s: %s",
 				w.verb("excluded", "would exclude"), host.Name, plan.Edits(), evidence(host))
 		}
 	}
-	if w.Excluded = append(w.Excluded, added...); len(added) > 0 && !w.DryRun {
+	if w.Excluded, w.Excluding = append(w.Excluded, added...), nil; len(added) > 0 && !w.DryRun {
 		w.Reviews = append(w.Reviews, exclusionRecord{added, w.report.Attempts, w.attemptsOn(added)})
+	}
+	for _, file := range plan.Shared {
+		w.sayOnce("%s is outside the submit directory, so an edit holds for any other workflow that uses it", file)
 	}
 	for _, gap := range plan.Gaps {
 		w.sayOnce("the exclusion may not reach %s", gap)

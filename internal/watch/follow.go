@@ -10,6 +10,7 @@ import (
 	"stampede/diagnosis"
 	"stampede/ingest"
 	"stampede/ingest/netlogger"
+	"stampede/internal/condor"
 	"stampede/internal/remedy"
 	"stampede/workflow"
 	"strings"
@@ -35,7 +36,7 @@ type Target struct {
 // Open finds the one root workflow at a path. It need not have started.
 func Open(path string, reading ingest.Options, judging diagnosis.Options) (*Target, error) {
 	logs, err := ingest.Find(path)
-	if !slices.ContainsFunc(logs, func(log string) bool { return strings.HasSuffix(log, ".dagman.out") }) {
+	if !slices.ContainsFunc(logs, func(log string) bool { return strings.HasSuffix(log, condor.LogSuffix) }) {
 		if coming := comingLogs(path); len(coming) > 0 {
 			logs, err = coming, nil
 		}
@@ -53,10 +54,10 @@ func Open(path string, reading ingest.Options, judging diagnosis.Options) (*Targ
 // comingLogs returns the logs that the DAGs in a directory will write: those prepared for submission, or else all.
 func comingLogs(dir string) (logs []string) {
 	entries, _ := os.ReadDir(dir) // the caller has an error that says more
-	for _, suffix := range []string{".condor.sub", ".dag"} {
+	for _, suffix := range []string{condor.SubmissionSuffix, ".dag"} {
 		for _, entry := range entries {
 			if strings.HasSuffix(entry.Name(), suffix) {
-				logs = append(logs, filepath.Join(dir, strings.TrimSuffix(entry.Name(), ".condor.sub")+".dagman.out"))
+				logs = append(logs, filepath.Join(dir, strings.TrimSuffix(entry.Name(), condor.SubmissionSuffix)+condor.LogSuffix))
 			}
 		}
 		if len(logs) > 0 {

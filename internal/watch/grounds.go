@@ -56,7 +56,7 @@ func lastFailures(root *workflow.Run) (jobs [][]*workflow.Attempt) {
 				continue
 			}
 			tries := slices.DeleteFunc(slices.Clone(job.Attempts), func(a *workflow.Attempt) bool {
-				return a.Execution != len(run.Executions)-1 || a.Outcome != workflow.Failure || a.Subworkflow != ""
+				return a.Execution != len(run.Executions)-1 || a.Outcome != workflow.Failure || a.SubWorkflow != ""
 			})
 			if len(tries) > 0 {
 				jobs = append(jobs, tries)

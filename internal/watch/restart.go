@@ -4,18 +4,20 @@ import (
 	"context"
 	"errors"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/remedy"
 	"stampede/internal/words"
 	"stampede/workflow"
 	"time"
 )
 
-// restartRecord is one restart. It is stored before DAGMan is stopped, so that the stop is never mistaken for the
-// user's own removal.
+// restartRecord is one restart. It is stored before each step, so that the watcher's removal of DAGMan and the user's
+// own are never mistaken for each other.
 type restartRecord struct {
 	Executions int      `json:"executions"` // that the run had had
 	Succeeded  int      `json:"succeeded"`  // attempts until then
 	Excluded   []string `json:"excluded"`
+	Removing   bool     `json:"removing"`
 	Submitted  bool     `json:"submitted"`
 	Reviewed   bool     `json:"reviewed"`
 }
@@ -32,9 +34,13 @@ func (w *watcher) current() *restartRecord {
 func (w *watcher) restartIsDue() bool {
 	status := w.run.Status()
 	if begun := w.current(); begun != nil {
+		if !begun.Submitted && !begun.Removing && remedy.StoppedBy(w.run) == workflow.StopRemoved {
+			w.sayOnce("not restarting: %v", remedy.ErrRemoved)
+			return false
+		}
 		return !begun.Submitted && !remedy.Finished(w.run)
 	}
-	if status != workflow.Failed && (status.Ended() || w.report.Health != diagnosis.Doomed) {
+	if status != workflow.Failed && (status.Ended() || w.report.Health != hfw.Doomed) {
 		return false
 	}
 	if !status.Ended() && (w.inspecting() || time.Now().Before(w.nextAppraisal)) {
@@ -92,7 +98,11 @@ func (w *watcher) restart(ctx context.Context) (restarted bool, err error) {
 		return false, err
 	}
 	w.say("restarting (%d of at most %d): %s", len(w.Restarts), w.MaxRestarts, why)
-	if err := plan.Apply(ctx); errors.Is(err, remedy.ErrSucceeded) {
+	plan.BeforeRemoval = func() error {
+		w.current().Removing = true
+		return w.commit()
+	}
+	if err := plan.Apply(ctx); errors.Is(err, remedy.ErrSucceeded) || errors.Is(err, remedy.ErrRemoved) {
 		return true, nil
 	} else if err != nil {
 		return false, err

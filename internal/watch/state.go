@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/alert"
 	"stampede/internal/lifecycle"
 	"syscall"
@@ -16,11 +16,12 @@ import (
 
 // state is what a watcher must remember. The zero value remembers it in memory alone.
 type state struct {
-	Health    diagnosis.Health           `json:"health"`
+	Health    hfw.Health                 `json:"health"`
 	Blame     string                     `json:"blame"`
-	Inspected map[string]*lifecycle.Host `json:"hosts"`    // that have ever left the working state
-	Excluded  []string                   `json:"excluded"` // by the watcher, which lifts no one else's exclusion
-	Alerts    []alert.Alert              `json:"alerts"`   // only ever appended to
+	Inspected map[string]*lifecycle.Host `json:"hosts"`     // that have ever left the working state
+	Excluded  []string                   `json:"excluded"`  // by the watcher, which lifts no one else's exclusion
+	Excluding []string                   `json:"excluding"` // in lower case, while the files are being edited
+	Alerts    []alert.Alert              `json:"alerts"`    // only ever appended to
 	Restarts  []restartRecord            `json:"restarts"`
 	Reviews   []exclusionRecord          `json:"reviews"` // exclusions whose effect has yet to be reported
 

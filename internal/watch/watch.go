@@ -12,8 +12,10 @@ import (
 	"io"
 	"log/slog"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/alert"
 	"stampede/internal/cli"
+	"stampede/internal/pause"
 	"stampede/internal/remedy"
 	"time"
 )
@@ -75,7 +77,7 @@ func Run(ctx context.Context, target *Target, o Options) (*diagnosis.Report, err
 		if over, err := w.step(ctx, time.Now()); over || err != nil && ctx.Err() == nil {
 			return w.report, err
 		}
-		pause(ctx, w.pace())
+		pause.For(ctx, w.pace())
 	}
 	return w.report, nil
 }
@@ -86,7 +88,7 @@ func (w *watcher) awaitStart(ctx context.Context) error {
 			return err
 		}
 	}
-	for ; ctx.Err() == nil; pause(ctx, quietPace) {
+	for ; ctx.Err() == nil; pause.For(ctx, quietPace) {
 		run, err := w.Look(ctx)
 		switch {
 		case errors.Is(err, ErrNotStarted):
@@ -180,7 +182,7 @@ func (w *watcher) commit() error {
 
 func (w *watcher) pace() time.Duration {
 	if w.report != nil && !w.report.Status.Ended() &&
-		(w.report.Health != diagnosis.Healthy || w.inspecting() || time.Since(w.lastFailure) < waryFor) {
+		(w.report.Health != hfw.Healthy || w.inspecting() || time.Since(w.lastFailure) < waryFor) {
 		return waryPace
 	}
 	return quietPace
@@ -195,12 +197,5 @@ func (w *watcher) sayOnce(format string, arguments ...any) {
 	if line := fmt.Sprintf(format, arguments...); !w.said[line] {
 		w.said[line] = true
 		w.say("%s", line)
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

@@ -10,10 +10,12 @@ import (
 	"regexp"
 	"slices"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/ingest"
 	"stampede/internal/alert"
 	"stampede/internal/lifecycle"
 	"stampede/internal/recorded"
+	"stampede/internal/remedy"
 	"stampede/rootcause"
 	"strings"
 	"testing"
@@ -167,6 +169,28 @@ func TestAtMostHalfOfTheHostsAreExcludedAndNoneForEver(t *testing.T) {
 }
 
 // alerting returns a replay whose alerts go to a file, and a way to read them.
+func TestAnExclusionCutShortByAKillIsStillTheWatchersToLift(t *testing.T) {
+	r := newReplay(t, diedOfBlackHoles(t), Options{Exclude: true})
+	now, remembered := time.Now(), &state{}
+	start := func() *watcher {
+		w := &watcher{Options: r.options, Target: r.open(), state: remembered, said: map[string]bool{}}
+		_, err := w.Look(t.Context())
+		must(t, err)
+		w.notice(w.Report(now), now)
+		return w
+	}
+	killed := start()
+	bad, _ := killed.wanted()
+	plan, err := killed.PlanExclusion(t.Context(), remedy.Request{Add: []string{bad[0].Name}})
+	must(t, err)
+	must(t, killed.apply(t.Context(), plan))
+
+	must(t, start().exclude(t.Context(), now, false))
+	if want := []string{bad[0].Name, bad[1].Name}; !slices.Equal(remembered.Excluded, want) {
+		t.Errorf("it takes %v for its own, not %v", remembered.Excluded, want)
+	}
+}
+
 func alerting(t *testing.T) (*replay, func() []string) {
 	t.Setenv("PATH", "")
 	file := filepath.Join(t.TempDir(), "alerts")
@@ -181,7 +205,7 @@ func alerting(t *testing.T) (*replay, func() []string) {
 func TestHistoryRaisesNoAlert(t *testing.T) {
 	r, alerts := alerting(t)
 	report, err := Run(t.Context(), r.open(), r.options)
-	if must(t, err); report.Health != diagnosis.Doomed || len(alerts()) > 0 {
+	if must(t, err); report.Health != hfw.Doomed || len(alerts()) > 0 {
 		t.Errorf("a run that was %s raised %v", report.Health, alerts())
 	}
 }

@@ -3,6 +3,8 @@ package braindump
 
 import (
 	"cmp"
+	"path/filepath"
+	"stampede/internal/runfs"
 	"stampede/internal/tail"
 	"strconv"
 	"strings"
@@ -16,6 +18,19 @@ var Names = []string{"braindump.yml", "braindump.txt"}
 type Braindump map[string]string
 
 var renamed = map[string]string{"label": "dax_label", "pegasus_wf_time": "timestamp", "pegasus_version": "planner_version"}
+
+// maxBytes is thousands of times the size of a real one.
+const maxBytes = 16 << 20
+
+// Read returns the braindump in a folder, or nil if there is none that can be read.
+func Read(owner runfs.Owner, dir string) Braindump {
+	for _, name := range Names {
+		if text, err := owner.Read(filepath.Join(dir, name), maxBytes); err == nil {
+			return Parse(text)
+		}
+	}
+	return nil
+}
 
 // Parse reads either form: flat YAML, or lines of a key and a value.
 func Parse(text string) Braindump {

@@ -293,7 +293,8 @@ CREATE TABLE event_stream (
     root_id TEXT NOT NULL,
     revision BIGINT NOT NULL,
     log_offset BIGINT NOT NULL,
-    log_index BIGINT NOT NULL
+    log_index BIGINT NOT NULL,
+    headless BOOLEAN NOT NULL -- its record lacks the start of its log
 );
 CREATE INDEX event_stream_by_root ON event_stream (root_id);
 

@@ -293,7 +293,8 @@ CREATE TABLE event_stream (
     root_id TEXT NOT NULL,
     revision INTEGER NOT NULL,
     log_offset INTEGER NOT NULL,
-    log_index INTEGER NOT NULL
+    log_index INTEGER NOT NULL,
+    headless BOOLEAN NOT NULL -- its record lacks the start of its log
 );
 CREATE INDEX event_stream_by_root ON event_stream (root_id);
 
