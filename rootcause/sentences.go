@@ -94,6 +94,9 @@ func (s *survey) describePattern(p *pattern, a *account) string {
 	}
 	summary := fmt.Sprintf("%d of %d attempts that started %s failed%s%s", inside.events, inside.n, when, a.onHosts(),
 		against(p.endedOutside, "at other times"))
+	if len(a.hosts) == 1 {
+		return summary + "; all ran on " + commonest(a.hosts)[0] + ", so a fault of that host would look the same."
+	}
 	if len(a.names) == 1 {
 		return summary + "; all were " + commonest(a.names)[0] + ", so a passing fault of that program would look the same."
 	}

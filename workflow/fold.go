@@ -183,7 +183,10 @@ func (r *Run) end(e *netlogger.Event) {
 	code, status := intOr(e, "status", 0), Failed
 	switch {
 	case code == 0:
-		status = Succeeded
+		if status = Succeeded; r.removed && r.counts.Succeeded < r.counts.Total {
+			r.Warnings = append(r.Warnings, Warning{Message: "The run was removed before all its jobs were done. " +
+				"DAGMan still calls that a success if the FINAL node passes."})
+		}
 	case r.removed, code == dagmanRemoved && e.Get("by_abort") == "" && e.Get("lost") == "":
 		status = Removed
 	}

@@ -93,6 +93,20 @@ func TestARunWithoutItsPlanSaysThatItsStartIsMissing(t *testing.T) {
 	}
 }
 
+func TestARemovalThatDAGManCallsASuccessIsPointedOut(t *testing.T) {
+	run := fold(&workflow.Set{}, parse(t, true, `
+		1 w wf.plan
+		1 w job.info job.id=fit
+		1 w job.info job.id=tidy role=final
+		1 w xwf.start
+		2 w xwf.stopping how=removed
+		3 w job.state job.id=tidy state=done
+		3 w xwf.end status=0`))
+	if run.Status() != workflow.Succeeded || len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0].Message, "was removed") {
+		t.Errorf("it is %s, with %v", run.Status(), run.Warnings)
+	}
+}
+
 func TestUntilShowsTheRunAsItStood(t *testing.T) {
 	run := fold(&workflow.Set{Until: time.Unix(23, 0)}, parse(t, true, rescued))
 	if want := (workflow.Counts{Total: 1, Running: 1, Held: 1}); run.Status() != workflow.Running || run.Counts() != want {

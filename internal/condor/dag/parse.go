@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"stampede/internal/tail"
 	"strings"
 )
 
@@ -77,16 +76,16 @@ func (p *parser) parseFile(s *scope, file, text string) {
 		keyword, _ := cutWord(c.text)
 		switch keyword = strings.ToUpper(keyword); keyword {
 		case "JOB", "NODE", "TASK", "FINAL", "SERVICE", "PROVISIONER", "SUBDAG":
-			p.complain(c, p.declare(s, keyword, strings.Fields(c.text)[1:], in))
+			p.complain(c, p.declare(s, keyword, splitWords(c.text)[1:], in))
 		case "SUBMIT-DESCRIPTION", "SUBMIT_DESCRIPTION":
 			if words := strings.Fields(c.text); len(words) == 3 {
 				s.descriptions[words[1]], _ = in.block(words[2])
 			}
 		case "SPLICE":
-			p.complain(c, p.splice(s, strings.Fields(c.text)[1:]))
+			p.complain(c, p.splice(s, splitWords(c.text)[1:]))
 		case "INCLUDE":
 			_, name := cutWord(c.text)
-			p.complain(c, p.within(join(s.dir, name), func(file, text string) { p.parseFile(s, file, text) }))
+			p.complain(c, p.within(join(s.dir, strings.Trim(name, `"`)), func(file, text string) { p.parseFile(s, file, text) }))
 		case "PARENT", "RETRY", "SCRIPT", "VARS", "ABORT-DAG-ON", "ABORT_DAG_ON", "DONE":
 			if p.commands++; p.commands > MaxCommands {
 				p.complain(c, errTooManyCommands)
@@ -131,7 +130,7 @@ func (p *parser) declare(s *scope, keyword string, words []string, in *lines) er
 	if node.File == "{" || strings.HasPrefix(node.File, "@=") {
 		var after string
 		node.Inline, after = in.block(node.File)
-		node.File, options = "", append(options, strings.Fields(after)...)
+		node.File, options = "", append(options, splitWords(after)...)
 	}
 	for i, option := range options {
 		node.Noop = node.Noop || strings.EqualFold(option, "NOOP")
@@ -184,57 +183,4 @@ func join(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
-}
-
-func cutWord(text string) (word, rest string) {
-	end := strings.IndexAny(text, " \t")
-	if end < 0 {
-		return text, ""
-	}
-	return text[:end], strings.TrimLeft(text[end:], " \t")
-}
-
-// lines hands out a file's lines.
-type lines struct {
-	rest   string
-	number int
-}
-
-func (l *lines) next() (line string) {
-	line, l.rest, _ = strings.Cut(l.rest, "\n")
-	l.number++
-	return strings.TrimSpace(tail.Clean(line))
-}
-
-// logical returns the next line, joined with those that it continues on.
-func (l *lines) logical() string {
-	var joined strings.Builder
-	for {
-		line := l.next()
-		start, continues := strings.CutSuffix(line, `\`)
-		if !continues || strings.HasPrefix(line, "#") {
-			if joined.Len() == 0 {
-				return line
-			}
-			return joined.String() + line
-		}
-		joined.WriteString(start + " ")
-	}
-}
-
-// block returns the lines up to the one that closes "{" or "@=TAG", and what follows on that line.
-func (l *lines) block(opener string) (body, after string) {
-	closer := "}"
-	if tag, tagged := strings.CutPrefix(opener, "@="); tagged {
-		closer = "@" + tag
-	}
-	var text strings.Builder
-	for l.rest != "" {
-		line := l.next()
-		if word, rest := cutWord(line); word == closer {
-			return text.String(), rest
-		}
-		text.WriteString(line + "\n")
-	}
-	return text.String(), ""
 }

@@ -100,3 +100,26 @@ func TestParseRescue(t *testing.T) {
 		t.Error(diff, got.Created)
 	}
 }
+
+func TestPathsMayBeQuoted(t *testing.T) {
+	d, err := Parse("top", reading(map[string]string{
+		"top": `JOB a "a b.sub" DIR "my dir" NOOP
+			FINAL f "/jobs/f.sub"
+			SUBDAG EXTERNAL s "s.dag" DIR "below"
+			SPLICE p "p.dag" DIR "the splice"
+			INCLUDE "more nodes"`,
+		"the splice/p.dag": "JOB x x.sub",
+		"more nodes":       `JOB odd "unclosed.sub`}))
+	if err != nil || len(d.Problems) > 0 {
+		t.Fatal(err, d)
+	}
+	var got []string
+	for _, n := range d.Nodes {
+		got = append(got, fmt.Sprintf("%s|%s|%s|%t", n.Name, n.Dir, n.File, n.Noop))
+	}
+	want := []string{"a|my dir|a b.sub|true", "f||/jobs/f.sub|false", "s|below|s.dag|false", "p+x|the splice|x.sub|false",
+		`odd||"unclosed.sub|false`}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
