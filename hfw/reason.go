@@ -82,8 +82,10 @@ func (m *Monitor) describeFailures(p *program) string {
 
 func describeProgram(p *program) string {
 	text := fmt.Sprintf("%s has failed %d of %s", p.name, p.failures, words.Count(p.ended(), "try"))
-	if p.hosts > 0 {
-		text += " on " + words.Count(p.hosts, "host")
+	if hosts := words.Count(p.hosts, "host"); p.hosts > 0 && p.failures < p.ended() {
+		text = fmt.Sprintf("%s has failed on %s, in %d of its %d tries", p.name, hosts, p.failures, p.ended())
+	} else if p.hosts > 0 {
+		text += " on " + hosts
 	}
 	if running := p.runningFirst + p.runningRetries; running > p.ended() {
 		text += fmt.Sprintf(", with %d more still running", running)

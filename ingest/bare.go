@@ -78,9 +78,17 @@ func (r *run) bareNode(record eventlog.Event) string {
 		name, jobName = record.Node, jobname.FromNode(record.Node)
 	}
 	b.nodes[record.ID], b.lastSubmit = name, r.now
-	if n := r.obtainNode(name); n.jobName == "" {
-		n.jobName, n.jobType, n.declared, n.retriesLeft = jobName, "compute", &dag.Node{}, 0
-		r.emit(events.JobInfo, "job.id", name, "type", "1", "type_desc", n.jobType, "max_retries", "0", "job_name", jobName)
+	n := r.obtainNode(name)
+	if n.jobName == "" {
+		n.jobName, n.jobType, n.declared = jobName, "compute", &dag.Node{}
+		limit := ""
+		if record.Node == "" { // no DAGMan will try it again
+			n.retriesLeft, limit = 0, "0"
+		}
+		r.emit(events.JobInfo, "job.id", name, "type", "1", "type_desc", n.jobType, "max_retries", limit, "job_name", jobName)
+	}
+	if record.Code == eventlog.Submit && n.awaitsRetry {
+		n.try, n.awaitsRetry = n.try+1, false
 	}
 	return name
 }
@@ -92,6 +100,11 @@ func (r *run) finishBare(last tail.Line) {
 	}
 	if !r.started || len(r.queued) > 0 {
 		return
+	}
+	for _, n := range r.order {
+		if n.awaitsRetry {
+			r.setState(n, stateFailed)
+		}
 	}
 	switch {
 	case r.done == len(r.order):

@@ -69,6 +69,12 @@ func mustFind(t *testing.T, path string) []string {
 	return logs
 }
 
+func TestANodeInAnEventLogFailsForGoodOnlyAtTheEnd(t *testing.T) {
+	all := replay(t, fixtureFiles(t, "bare-dag").write(t), inUTC)
+	expect(t, all.values(events.JobState, "job.id"), []string{"a", "a", "b", "b", "c", "b"})
+	expect(t, all.values(events.JobState, "state"), []string{"waiting", "done", "done", "waiting", "waiting", "failed"})
+}
+
 func TestEventLogEmptiedWhileFollowing(t *testing.T) {
 	run := fixtureFiles(t, "rescue")
 	first, second, _ := strings.Cut(run["a.dag.dagman.out"], "EXITING WITH STATUS 1\n")

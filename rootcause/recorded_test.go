@@ -101,7 +101,7 @@ func TestRecordedRuns(t *testing.T) {
 		}
 	}
 	slices.Sort(failuresToCatch)
-	t.Logf("%+v; failures of each black hole when it was excluded: %v", s, failuresToCatch)
+	t.Logf("%v; failures of each black hole when it was excluded: %v", s, failuresToCatch)
 	if s.bad == 0 || 100*s.named < 95*s.bad || 100*s.excluded < 75*s.bad || 100*s.rightCause < 85*s.runs || 10*s.suspectedRuns > len(paths) {
 		t.Error("below target")
 	}

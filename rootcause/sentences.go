@@ -150,5 +150,9 @@ func (t *Tracker) describeScattered(a *account) string {
 	if a.failures < enoughToTell {
 		return fmt.Sprintf("%s, among %s: too few to tell a cause.", summary, words.Count(t.now.ended, "attempt"))
 	}
+	if len(a.hosts) == 1 {
+		return fmt.Sprintf("%s, among %s: other hosts have run too little to show whether %s is at fault.",
+			summary, words.Count(t.now.ended, "attempt"), commonest(a.hosts)[0])
+	}
 	return fmt.Sprintf("%s, among %s, follow no host, program or time.", summary, words.Count(t.now.ended, "attempt"))
 }

@@ -32,6 +32,12 @@ type score struct {
 	innocentRuns, suspectedRuns int // with an innocent host excluded at any look; suspected at the end
 }
 
+func (s score) String() string {
+	return fmt.Sprintf("of %d bad hosts, %d named and %d excluded; first cause right in %d of %d runs; "+
+		"an innocent host excluded in %d and suspected at the end in %d",
+		s.bad, s.named, s.excluded, s.rightCause, s.runs, s.innocentRuns, s.suspectedRuns)
+}
+
 const enoughHits = 3
 
 // add follows a run as a watcher would, with about that many looks.
@@ -111,7 +117,7 @@ func TestSimulatedFaults(t *testing.T) {
 					c.Fault, c.Seed = fault, uint64(*firstSeed+seed)
 					s.add(t, c, kind, max(40_000/c.Jobs, 5))
 				}
-				t.Logf("%s, %s: %+v", pool, fault, s)
+				t.Logf("%s, %s: %v", pool, fault, s)
 				if s.innocentRuns > s.runs/50 {
 					t.Errorf("an innocent host was excluded in %d of %d runs", s.innocentRuns, s.runs)
 				}
@@ -119,7 +125,7 @@ func TestSimulatedFaults(t *testing.T) {
 					return // among many hosts, each has too few such failures to be sure of
 				}
 				if 100*s.rightCause < 75*s.runs || 100*s.named < 95*s.bad || 100*s.excluded < 75*s.bad {
-					t.Errorf("below target: %+v", s)
+					t.Errorf("below target: %v", s)
 				}
 			})
 		}

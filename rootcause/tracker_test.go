@@ -247,6 +247,26 @@ func TestSignaturesMaskWhatVaries(t *testing.T) {
 	}
 }
 
+func TestFailuresOnOneHostThatCannotBeJudgedNameIt(t *testing.T) {
+	early, outage := newStory(), newStory()
+	for i := range 12 {
+		outage.pass(fmt.Sprint("fit_", 100+i), fmt.Sprint("host", i%4))
+	}
+	for i := range 12 {
+		outage.fail(fmt.Sprint("fit_", i), "host1")
+	}
+	for i := range 20 {
+		if early.pass(fmt.Sprint("fit_", 100+i), "odd"); i%4 == 0 {
+			early.fail(fmt.Sprint("fit_", i), "odd")
+		}
+	}
+	for want, s := range map[string]*story{"whether odd is at fault": early, "all ran on host1": outage} {
+		if got := s.findings().Causes[0].Summary; !strings.Contains(got, want) {
+			t.Errorf("want %q in: %s", want, got)
+		}
+	}
+}
+
 func TestOverwrittenTextLeavesOneSignature(t *testing.T) {
 	s := newStory()
 	s.fail("fit_1", "a")

@@ -58,7 +58,7 @@ func (c *copyCommand) Run(ctx context.Context) error {
 	if err := c.copyAlerts(ctx); err != nil {
 		return fmt.Errorf("the workflows are copied, but not their alerts and hosts; run the same command again: %w", err)
 	}
-	fmt.Printf("Copied %s.\n", words.Count(len(workflows), "workflow"))
+	fmt.Printf("The target now holds all of the source's %s.\n", words.Count(len(workflows), "workflow"))
 	return nil
 }
 

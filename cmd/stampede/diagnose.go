@@ -51,7 +51,8 @@ Examples:
 
 func (c *diagnoseCommand) Run(ctx context.Context) error {
 	if c.Archive == "" && len(c.Paths) == 0 {
-		return errors.New("name a submit directory, as in 'stampede diagnose .', or an archive with --archive")
+		return fmt.Errorf("name a submit directory, as in 'stampede diagnose .', or an archive, as in '--archive %s'",
+			cli.DefaultArchive())
 	}
 	debug.SetGCPercent(70) // a submit host is shared: a sixth less memory, for a few percent more time
 	model, err := c.Load()

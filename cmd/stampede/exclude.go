@@ -145,8 +145,10 @@ func (c *excludeCommand) account(plan *remedy.Exclusion, acted, live bool) {
 		fmt.Println("No host is to blame, so there is nothing to exclude. To name one yourself, use --host.")
 	case acted && c.Undo:
 		printPlain("Restored %s.", edits)
-	case acted:
+	case acted && live:
 		printPlain("Edited %s. Jobs that are running there now will run to their end.", edits)
+	case acted:
+		printPlain("Edited %s.", edits)
 	case c.Undo:
 		printPlain("Nothing was changed. --undo would restore %s.", edits)
 	default:

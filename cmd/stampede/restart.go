@@ -2,14 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"stampede/diagnosis"
+	"stampede/internal/remedy"
 	"stampede/internal/words"
 	"strings"
 	"time"
 )
 
 type restartCommand struct {
-	Drain  bool `help:"Let running jobs end first."`
+	Drain  bool `help:"Let the jobs in the queue end first."`
 	DryRun bool `help:"Show what would be done, and change nothing."`
 	targetFlags
 }
@@ -44,19 +46,23 @@ func (c *restartCommand) Run(ctx context.Context) error {
 	if report.Advice.Action == diagnosis.StopAndFix {
 		printPlain("If you have not done so yet: %s", report.Advice.Summary)
 	}
-	switch running := words.Count(plan.RunningJobs, "running job"); {
+	switch {
 	case plan.DAGMan == "":
 	case c.Drain:
-		printPlain("To do: halt DAGMan (job %s) and wait for %s.", plan.DAGMan, running)
+		printPlain("To do: halt DAGMan (job %s) and wait for the %s in the queue.", plan.DAGMan, words.Count(plan.QueuedJobs, "job"))
 	default:
-		printPlain("To do: remove DAGMan (job %s), which loses the work of %s.", plan.DAGMan, running)
+		printPlain("To do: remove DAGMan (job %s), which loses the work of %s.", plan.DAGMan,
+			words.Count(plan.RunningJobs, "running job"))
 	}
 	printPlain("To do: in %s, run %s", plan.Dir, strings.Join(plan.Command, " "))
 	if c.DryRun {
 		printPlain("Nothing was changed.")
 		return nil
 	}
-	if err := plan.Apply(ctx); err != nil {
+	if err := plan.Apply(ctx); errors.Is(err, remedy.ErrSucceeded) {
+		printPlain("The workflow has succeeded meanwhile, so it needs no restart.")
+		return nil
+	} else if err != nil {
 		return err
 	}
 	printPlain("Submitted again from the rescue DAG.")

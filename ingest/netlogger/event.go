@@ -8,6 +8,7 @@ package netlogger
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -136,15 +137,16 @@ func (e *Event) set(key, value string) (err error) {
 	return err
 }
 
-// lastEpoch is the last second of the year 9999, beyond which RFC 3339 has no spelling.
-const lastEpoch = 253402300799
+// The years 0 to 9999, outside which RFC 3339 has no spelling. Pegasus's planner stamps events around 1970, and its
+// monitor sends those before it as negative seconds.
+const firstEpoch, lastEpoch = -62167219200, 253402300799
 
 func parseTime(text string) (time.Time, error) {
-	if t, err := time.Parse(time.RFC3339Nano, text); err == nil && t.UTC().Year() >= 0 && t.Unix() <= lastEpoch {
+	if t, err := time.Parse(time.RFC3339Nano, text); err == nil && t.Unix() >= firstEpoch && t.Unix() <= lastEpoch {
 		return t.UTC().Truncate(time.Microsecond), nil
 	}
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds >= 0 && seconds <= lastEpoch {
-		return time.UnixMicro(int64(seconds*1e6 + 0.5)).UTC(), nil
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds >= firstEpoch && seconds <= lastEpoch {
+		return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC(), nil
 	}
 	return time.Time{}, fmt.Errorf("time %.40q is neither RFC 3339, with its zone, nor epoch seconds", text)
 }

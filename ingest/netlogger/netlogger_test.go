@@ -56,6 +56,13 @@ func TestParseJSONReadsWhatPegasusPublishes(t *testing.T) {
 	}
 }
 
+func TestATimeBefore1970IsRead(t *testing.T) {
+	e, err := ParseJSON([]byte(`{"event": "stampede.job.info", "ts": -25952.25}`))
+	if want := time.Date(1969, time.December, 31, 16, 47, 27, 750e6, time.UTC); err != nil || !e.Time.Equal(want) {
+		t.Errorf("got %v, %v", e.Time, err)
+	}
+}
+
 func TestMissingValuesAreAbsent(t *testing.T) {
 	e := Event{Attrs: []Attr{{"reason", "None"}, {"task.id", "null"}, {"dur", "NaN"}, {"status", "-1"}}}
 	_, isFinite := e.Float("dur")

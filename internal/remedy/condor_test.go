@@ -4,6 +4,7 @@ package remedy_test
 
 import (
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -160,22 +161,38 @@ func TestRestartRerunsNoFinishedJob(t *testing.T) {
 	}
 }
 
-func TestARunRemovedByItsOwnerDuringADrainStaysRemoved(t *testing.T) {
-	s := newSite(t)
+// draining submits a DAG of one job that waits, and returns once a restart has halted it.
+func draining(t *testing.T) (s *site, restart *exec.Cmd, out *strings.Builder) {
+	s, out = newSite(t), &strings.Builder{}
 	s.submitFile("a.sub", "")
 	s.write("w.dag", "JOB slow a.sub\n")
 	s.write("slow.wait", "")
 	s.run("condor_submit_dag", "w.dag")
 	s.awaitStart("slow")
-	restart := s.command(s.stampede, "restart", "--drain", ".")
-	var out strings.Builder
-	restart.Stdout, restart.Stderr = &out, &out
+	restart = s.command(s.stampede, "restart", "--drain", ".")
+	restart.Stdout, restart.Stderr = out, out
 	s.must(restart.Start())
 	s.await("the halt", func() bool { return strings.Contains(s.read("w.dag.dagman.out"), "DAG is halted") })
+	return s, restart, out
+}
+
+func TestARunThatFinishesDuringADrainIsNoError(t *testing.T) {
+	s, restart, out := draining(t)
+	s.remove("slow.wait")
+	if err := restart.Wait(); err != nil || !strings.Contains(out.String(), "succeeded meanwhile") {
+		t.Errorf("the restart gave %v: %s", err, out)
+	}
+	if left := s.run("find", ".", "-name", "*.halt"); left != "" {
+		t.Errorf("it left %s", left)
+	}
+}
+
+func TestARunRemovedByItsOwnerDuringADrainStaysRemoved(t *testing.T) {
+	s, restart, out := draining(t)
 	ofThisRun := `Iwd == "` + s.dir + `" && JobUniverse == 7`
 	s.run("condor_rm", "-constraint", ofThisRun)
 	if err := restart.Wait(); err == nil || !strings.Contains(out.String(), "someone has removed the workflow") {
-		t.Errorf("the restart gave %v: %s", err, &out)
+		t.Errorf("the restart gave %v: %s", err, out)
 	}
 	if queued := s.run("condor_q", "-constraint", ofThisRun, "-af", "ClusterId"); queued != "" {
 		t.Errorf("DAGMan is in the queue again, as job %s", queued)

@@ -44,6 +44,7 @@ func StoppedBy(run *workflow.Run) (how workflow.Stop) {
 type Restart struct {
 	DAGMan      string   // the job to stop, or "" if it has already left
 	RunningJobs int      // whose work is lost without a drain
+	QueuedJobs  int      // running or not; a halt lets them all run
 	Command     []string // that submits it again
 	Dir         string   // where the command runs
 
@@ -58,7 +59,7 @@ type Restart struct {
 }
 
 // PlanRestart checks that the workflow can be stopped and submitted again, and changes nothing. With drain, jobs
-// that are running will end first. look returns the run as its logs now stand.
+// that are in the queue will end first. look returns the run as its logs now stand.
 func (w *Workflow) PlanRestart(ctx context.Context, drain bool, look func() (*workflow.Run, error)) (*Restart, error) {
 	owner, queueErr := w.findDAGMan(ctx) // before the log, so that a DAGMan which is gone has had its last word
 	run, err := look()
@@ -82,6 +83,7 @@ func (w *Workflow) PlanRestart(ctx context.Context, drain bool, look func() (*wo
 			return nil, err
 		}
 		r.DAGMan, r.RunningJobs, w.dir = owner.id(), countRunning(jobs), owner.Iwd
+		r.QueuedJobs = len(slices.DeleteFunc(jobs, func(job queuedJob) bool { return job.universe == schedulerUniverse }))
 	} else if err := w.checkRescue(run); err != nil {
 		return nil, err
 	}
@@ -170,7 +172,7 @@ func (r *Restart) Apply(ctx context.Context) error {
 		return err
 	}
 	if Finished(run) {
-		return ErrSucceeded
+		return errors.Join(ErrSucceeded, r.liftHalt())
 	}
 	if !r.removed && StoppedBy(run) == workflow.StopRemoved {
 		return errors.Join(ErrRemoved, r.liftHalt())

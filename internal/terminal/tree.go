@@ -32,5 +32,15 @@ func condition(c *jobtree.Condition) string {
 	case c.AtLeast != nil:
 		return fmt.Sprintf("waited %g s or more", *c.AtLeast)
 	}
-	return strings.ReplaceAll(c.Variable, "_", " ") + " " + clip(words.List(c.Levels), width*2/3)
+	return strings.ReplaceAll(c.Variable, "_", " ") + " " + someLevels(c.Levels)
+}
+
+// someLevels names as many as fit beside the counts.
+func someLevels(levels []string) string {
+	const room = width * 2 / 3
+	text := words.List(levels)
+	for shown := min(len(levels)-1, 2); len(text) > room && shown > 0; shown-- {
+		text = fmt.Sprintf("%s and %d more", strings.Join(levels[:shown], ", "), len(levels)-shown)
+	}
+	return clip(text, room)
 }

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"stampede/diagnosis"
@@ -153,8 +154,12 @@ func (w *watcher) review(ended bool) {
 		} else if failed*before < r.Attempts.Failed*since {
 			verdict = "helped"
 		}
-		w.say("excluding %s %s: %d of %d attempts failed before and %d of %d since, counting %d that were still to end there",
-			strings.Join(r.Hosts, ", "), verdict, r.Attempts.Failed, before, failed, since, w.attemptsOn(r.Hosts)-r.There)
+		var stragglers string
+		if n := w.attemptsOn(r.Hosts) - r.There; n > 0 {
+			stragglers = fmt.Sprintf("; %d of those had already started there", n)
+		}
+		w.say("excluding %s %s: %d of %d attempts failed before, and %d of %d since%s",
+			strings.Join(r.Hosts, ", "), verdict, r.Attempts.Failed, before, failed, since, stragglers)
 		return true
 	})
 	w.reviewRestart(ended)

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"stampede/diagnosis"
+	"stampede/hfw"
 	"stampede/internal/alert"
 	"stampede/internal/lifecycle"
+	"stampede/internal/words"
 	"stampede/rootcause"
+	"strings"
 	"time"
 )
 
@@ -24,6 +27,7 @@ func (w *watcher) notice(report *diagnosis.Report, now time.Time) {
 
 	var changes []alert.Alert
 	if change, changed := alert.ForHealth(w.Health, report, now); changed {
+		change.Advice = w.advice()
 		changes = append(changes, change)
 	}
 	for _, host := range report.Hosts {
@@ -40,6 +44,20 @@ func (w *watcher) notice(report *diagnosis.Report, now time.Time) {
 	}
 	w.Health = report.Health
 	w.noticeBlame()
+}
+
+// advice is the report's, less an exclusion that is in force already. The report knows the logs alone.
+func (w *watcher) advice() string {
+	advice := w.report.Advice
+	isOpen := func(host string) bool { return !slices.Contains(w.inForce, strings.ToLower(host)) }
+	if advice.Action != diagnosis.ExcludeHosts || w.DryRun || slices.ContainsFunc(advice.Exclusion.Hosts, isOpen) {
+		return advice.Summary
+	}
+	done := "Its jobs are already kept off " + words.List(advice.Exclusion.Hosts)
+	if w.report.Health == hfw.Doomed {
+		return done + ", so a restart should cure it; finished jobs are kept."
+	}
+	return done + ". Let it run."
 }
 
 func (w *watcher) observe(host rootcause.Host, now time.Time) (lifecycle.Change, bool) {
@@ -99,6 +117,6 @@ func (w *watcher) conclude() {
 		w.say("inspections of hosts: %d confirmed, %d false alarms", confirmed, falseAlarms)
 	}
 	if r.Advice.Action != diagnosis.None {
-		w.say("advice: %s", r.Advice.Summary)
+		w.say("advice: %s", w.advice())
 	}
 }

@@ -191,6 +191,19 @@ func TestAnExclusionCutShortByAKillIsStillTheWatchersToLift(t *testing.T) {
 	}
 }
 
+func TestAdviceLeavesOutAnExclusionThatIsInForce(t *testing.T) {
+	r := newReplay(t, diedOfBlackHoles(t), Options{Exclude: true})
+	w := &watcher{Options: r.options, Target: r.open(), state: &state{}, said: map[string]bool{}}
+	_, err := w.Look(t.Context())
+	must(t, err)
+	w.notice(w.Report(time.Now()), time.Now())
+	before := w.advice()
+	must(t, w.exclude(t.Context(), time.Now(), false))
+	if after := w.advice(); !strings.HasPrefix(before, "Exclude node") || !strings.Contains(after, "already kept off node") {
+		t.Errorf("before: %s\nafter: %s", before, after)
+	}
+}
+
 func alerting(t *testing.T) (*replay, func() []string) {
 	t.Setenv("PATH", "")
 	file := filepath.Join(t.TempDir(), "alerts")
