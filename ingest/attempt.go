@@ -12,7 +12,8 @@ import (
 // attempt is one proc of one try of a node.
 type attempt struct {
 	node    *node
-	id      string // job_inst.id
+	submit  *submitFile // as it stood for this try
+	id      string      // job_inst.id
 	job     condor.JobID
 	schedID string
 	states  int
@@ -42,8 +43,10 @@ func (r *run) openAttempt(n *node) *attempt {
 	}
 	r.attempts++
 	a := &attempt{node: n, id: strconv.Itoa(r.attempts)}
-	if n.state, n.failure = stateActive, nil; n.submit == nil {
-		n.submit = r.readSubmitFile(n)
+	if n.state, n.failure = stateActive, nil; len(n.procs) > 0 {
+		a.submit = n.procs[0].submit
+	} else {
+		a.submit = r.readSubmitFile(n)
 	}
 	n.procs = append(n.procs, a)
 	return a
@@ -60,7 +63,7 @@ func (r *run) beginTry(n *node) *attempt {
 			r.emitFor(a, events.Result, r.now, "outcome", "cancelled", "removed_by", "dagman")
 		}
 	}
-	n.procs, n.unended, n.submit = nil, 0, nil
+	n.procs, n.unended = nil, 0
 	return r.openAttempt(n)
 }
 
@@ -71,7 +74,7 @@ func (r *run) startPre(n *node) {
 	}
 	a.preStarted = r.now
 	n.plans++
-	r.emitState(a, events.PreStart, r.now, "try", strconv.Itoa(n.try), "cores", n.submit.cores, "site", n.submit.site)
+	r.emitState(a, events.PreStart, r.now, "try", strconv.Itoa(n.try), "cores", a.submit.cores, "site", a.submit.site)
 }
 
 func (r *run) endPre(n *node, exit dagmanlog.Exit) {
@@ -80,7 +83,7 @@ func (r *run) endPre(n *node, exit dagmanlog.Exit) {
 	r.reportScript(a, "pre", a.preStarted, exit)
 	r.emitState(a, events.PreEnd, r.now, "status", statusOf(exit), "exitcode", waitStatus(exit))
 	if !exit.Failed() {
-		n.submit = r.readSubmitFile(n) // the script may have written it
+		a.submit = r.readSubmitFile(n) // the script may have written it
 		return
 	}
 	a.exit, a.stage = exit, "pre"
@@ -113,7 +116,7 @@ func (r *run) failSubmit(reason string) {
 		return
 	}
 	n := a.node
-	r.emitState(a, events.SubmitStart, r.now, "site", n.submit.site, "try", strconv.Itoa(n.try))
+	r.emitState(a, events.SubmitStart, r.now, "site", a.submit.site, "try", strconv.Itoa(n.try))
 	a.states--
 	r.emitState(a, events.SubmitEnd, r.now, "status", "-1")
 	a.exit, a.stage, a.reason = dagmanlog.Exit{Code: 1}, "submit", tidy(cmp.Or(reason, r.problem))

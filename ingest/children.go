@@ -61,7 +61,7 @@ func (r *run) childLog(a *attempt) string {
 	if n.role() == "subdag" {
 		return r.locate(inDir(n.declared.Dir, n.declared.File)) + condor.LogSuffix
 	}
-	named := submit.Variable(n.submit.Raw("environment"), "_CONDOR_DAGMAN_LOG")
+	named := submit.Variable(a.submit.Raw("environment"), "_CONDOR_DAGMAN_LOG")
 	if named == "" {
 		return ""
 	}

@@ -45,7 +45,7 @@ func (r *run) placeOf(a *attempt, o *output) place {
 		first = o.Records[0]
 	}
 	p := place{host: a.host, address: cmp.Or(o.wrapper.Address, first.Address, a.address),
-		site: cmp.Or(first.Site, a.node.submit.site), user: cmp.Or(first.User, r.dump["user"]),
+		site: cmp.Or(first.Site, a.submit.site), user: cmp.Or(first.User, r.dump["user"]),
 		dir: cmp.Or(first.Dir, r.dump["submit_dir"])}
 	var found string
 	if !o.shared {
@@ -82,7 +82,7 @@ func (r *run) reportResult(a *attempt, o *output, where place, outcome string, p
 		code, reason = "", a.reason
 	}
 	hostKey := "host"
-	if a.node.submit.onSubmitHost {
+	if a.submit.onSubmitHost {
 		hostKey = "local_host"
 	}
 	r.emitFor(a, events.Result, r.now, "outcome", outcome, "stage", stage, "removed_by", a.removedBy, "exit_code", code,

@@ -75,6 +75,14 @@ func TestANodeInAnEventLogFailsForGoodOnlyAtTheEnd(t *testing.T) {
 	expect(t, all.values(events.JobState, "state"), []string{"waiting", "done", "done", "waiting", "waiting", "failed"})
 }
 
+func TestAJobMayOutliveTheVerdictOnItsNode(t *testing.T) {
+	record := func(code, text string) string { return code + " (002.000.000) 2024-03-04 06:00:01 " + text + "\n...\n" }
+	run := replay(t, files{"x.log": record("000", "Job submitted from host: <10.0.0.1:9618>\n\tDAG Node: a") +
+		record("016", "POST Script terminated.\n\t(1) Normal termination (return value 1)") +
+		record("009", "Job was aborted.\n\tvia condor_rm (by user ann)")}.write(t), inUTC)
+	expect(t, run.values(events.Result, "outcome"), []string{"cancelled"})
+}
+
 func TestEventLogEmptiedWhileFollowing(t *testing.T) {
 	run := fixtureFiles(t, "rescue")
 	first, second, _ := strings.Cut(run["a.dag.dagman.out"], "EXITING WITH STATUS 1\n")

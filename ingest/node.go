@@ -32,9 +32,8 @@ type node struct {
 	failure     *dagmanlog.Exit
 	awaitsPost  bool // its job could not be submitted, and its POST script may yet pardon that
 	awaitsRetry bool // it has failed, in an event log that cannot say whether DAGMan will try again
-	submit      *submitFile
-	rotations   int // outputs that Pegasus's POST script has set aside
-	plans       int // runs of its PRE script
+	rotations   int  // outputs that Pegasus's POST script has set aside
+	plans       int  // runs of its PRE script
 
 	rotationsForeseen int // by the scout
 }
@@ -133,7 +132,7 @@ func (r *run) handleNode(line dagmanlog.Line) {
 
 // judge ends a node's try. Where the DAG does not say whether a retry follows, DAGMan's next lines will.
 func (r *run) judge(n *node, exit dagmanlog.Exit) {
-	n.procs, n.unended, n.submit, n.failure, n.awaitsPost, n.awaitsRetry = nil, 0, nil, nil, false, false
+	n.procs, n.unended, n.failure, n.awaitsPost, n.awaitsRetry = nil, 0, nil, false, false
 	switch d := n.declared; {
 	case !exit.Failed():
 		r.setState(n, stateDone)

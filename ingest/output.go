@@ -38,13 +38,13 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 		}
 		return o
 	}
-	if failed && n.submit.lost != "" && !r.lostSubmitNoted {
+	if failed && a.submit.lost != "" && !r.lostSubmitNoted {
 		r.lostSubmitNoted = true
-		r.warn(n.submit.lost, 0, "This submit file is missing, and perhaps others. It names the job's error file, "+
+		r.warn(a.submit.lost, 0, "This submit file is missing, and perhaps others. It names the job's error file, "+
 			"so what the failed job printed cannot be shown.")
 	}
 	o.stdoutFile, o.stderrFile, o.shared = r.outputFiles(a)
-	isPegasus := r.dump != nil || n.submit.Raw("pegasus_generator") != ""
+	isPegasus := r.dump != nil || a.submit.Raw("pegasus_generator") != ""
 	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o, failed) {
 		return o
 	}

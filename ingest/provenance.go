@@ -83,11 +83,11 @@ func (r *run) reportUnrecorded(a *attempt, o *output, at time.Time) {
 	if o.wrapper.ExitCode != nil && exit.Failed() && *o.wrapper.ExitCode != 0 {
 		exit = dagmanlog.Exit{Code: *o.wrapper.ExitCode}
 	}
-	transformation := cmp.Or(strings.Trim(n.submit.Raw("pegasus_wf_xformation"), `"`), n.jobName)
+	transformation := cmp.Or(strings.Trim(a.submit.Raw("pegasus_wf_xformation"), `"`), n.jobName)
 	if n.role() == "subdag" {
 		transformation = "condor::dagman"
 	}
-	task := strings.Trim(n.submit.Raw("pegasus_wf_dax_job_id"), `"`)
+	task := strings.Trim(a.submit.Raw("pegasus_wf_dax_job_id"), `"`)
 	if task == "null" {
 		task = ""
 	}
@@ -155,7 +155,7 @@ func (r *run) reportEnd(a *attempt, o *output, where place) {
 	}
 	fields := []string{"job.id", a.node.name, "job_inst.id", a.id, "js.id", strconv.Itoa(a.endState), "sched.id", a.schedID,
 		"site", where.site, "user", where.user, "work_dir", where.dir, "local.dur", a.localDuration(),
-		"multiplier_factor", cmp.Or(a.node.submit.cores, "1"), "status", statusOf(a.exit), "exitcode", waitStatus(a.exit),
+		"multiplier_factor", cmp.Or(a.submit.cores, "1"), "status", statusOf(a.exit), "exitcode", waitStatus(a.exit),
 		"stdout.file", r.relative(o.stdoutFile), "stderr.file", r.relative(o.stderrFile),
 		"stdout.text", encodeText(o.stdout), "stderr.text", encodeText(o.stderr),
 		"cluster.start", clusterStart, "cluster.dur", clusterSeconds}

@@ -71,7 +71,7 @@ func (r *run) enqueue(n *node, line dagmanlog.Line, at time.Time) *attempt {
 	a.job, a.schedID = line.ID, line.ID.String()
 	r.queued[a.job] = a
 	n.unended++
-	r.emitState(a, events.SubmitStart, at, "site", n.submit.site, "try", strconv.Itoa(n.try), "cores", n.submit.cores)
+	r.emitState(a, events.SubmitStart, at, "site", a.submit.site, "try", strconv.Itoa(n.try), "cores", a.submit.cores)
 	a.states--
 	r.emitState(a, events.SubmitEnd, at, "status", "0")
 	r.followChild(a, at)
@@ -151,7 +151,7 @@ func (r *run) isBeingRemoved(a *attempt) bool {
 
 // poolHost is the attempt's host, unless that is the submit host, which is nobody's to exclude.
 func (a *attempt) poolHost() string {
-	if a.node.submit.onSubmitHost {
+	if a.submit.onSubmitHost {
 		return ""
 	}
 	return a.host

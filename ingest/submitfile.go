@@ -72,7 +72,7 @@ const (
 // expand returns a command's value for an attempt.
 func (r *run) expand(a *attempt, command string) (value string, varies variation) {
 	n := a.node
-	value = n.submit.Get(command, func(name string) (string, bool) {
+	value = a.submit.Get(command, func(name string) (string, bool) {
 		switch strings.ToLower(name) {
 		case "cluster", "clusterid":
 			varies = byCluster
