@@ -3,7 +3,9 @@ package monitor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"stampede/ingest"
 	"stampede/ingest/netlogger"
@@ -31,6 +33,16 @@ func openFeed(ctx context.Context, log string, c *courier, progress func(offset 
 		}
 	}
 	return f, nil
+}
+
+// contain turns a panic over one run's files into that run's error, so that the others go on.
+func contain(log string, read func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%s met a fault in Stampede; please report it: %v\n%s", log, fault, debug.Stack())
+		}
+	}()
+	return read()
 }
 
 var errPruned = errors.New("the destination no longer has what it was sent")

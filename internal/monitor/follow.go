@@ -218,7 +218,7 @@ func (f *follower) visit(ctx context.Context, run *followed) {
 func sameState(a, b fs.FileInfo) bool { return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) }
 
 func (f *follower) read(ctx context.Context, run *followed) {
-	err := run.feed.reader.Read(ctx, func(batch []netlogger.Event) error {
+	forward := func(batch []netlogger.Event) error {
 		if time.Since(run.changed) > prunableAfter {
 			if err := run.feed.checkKept(ctx); err != nil {
 				return err
@@ -226,7 +226,8 @@ func (f *follower) read(ctx context.Context, run *followed) {
 		}
 		run.changed = time.Now()
 		return run.feed.forward(ctx, batch)
-	})
+	}
+	err := contain(run.log, func() error { return run.feed.reader.Read(ctx, forward) })
 	now := time.Now()
 	switch run.due, run.ended = now, false; {
 	case err != nil:

@@ -131,6 +131,21 @@ func TestOneBadWorkflowStopsNoOther(t *testing.T) {
 	dest.await(events.Result, 116)
 }
 
+func TestAPanicOverOneWorkflowStopsNoOther(t *testing.T) {
+	dest, first := newMemory(t), true
+	err := Replay(t.Context(), []string{recorded.Run(t, "broadband-04"), recorded.Run(t, "broadband-33")}, dest,
+		Options{Progress: func(int64, int64) {
+			if first {
+				first = false
+				panic("a slip")
+			}
+		}})
+	if err == nil || !strings.Contains(err.Error(), "broadband-04") || !strings.Contains(err.Error(), "a slip") {
+		t.Errorf("got %v", err)
+	}
+	dest.await(events.WorkflowEnd, 1)
+}
+
 func TestFollowingALogWaitsForItAndEndsWithDAGMan(t *testing.T) {
 	log, dest := filepath.Join(t.TempDir(), "w.dag.dagman.out"), newMemory(t)
 	result := follow(t, dest, log)

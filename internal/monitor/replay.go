@@ -62,7 +62,9 @@ func replayOne(ctx context.Context, log string, c *courier, progress func(offset
 	if f == nil {
 		return err
 	}
-	return f.reader.Finish(ctx, func(batch []netlogger.Event) error { return f.forward(ctx, batch) })
+	return contain(log, func() error {
+		return f.reader.Finish(ctx, func(batch []netlogger.Event) error { return f.forward(ctx, batch) })
+	})
 }
 
 func sizeOf(path string) int64 {
