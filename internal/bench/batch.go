@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"stampede/internal/generate"
 	"strings"
@@ -14,9 +15,7 @@ func (b *bench) replay() error {
 	if err != nil {
 		return err
 	}
-	cat, err := medianOf(rounds, func() (cost, error) {
-		return timed(b.prepare(b.ctx, "find", run.Dir, "-type", "f", "-exec", "cat", "{}", "+"), 0)
-	})
+	cat, err := medianOf(rounds, func() (cost, error) { return b.timeCat(run) })
 	if err != nil {
 		return err
 	}
@@ -45,12 +44,9 @@ func (b *bench) replay() error {
 	return nil
 }
 
-// diagnoseAndReplay returns the costs of the two on one failing run.
-func (b *bench) diagnoseAndReplay(jobs int, pegasus bool, rounds int) (costs [2]cost, err error) {
-	run, err := generate.Write(b.newPath(""), failing(jobs, pegasus))
-	if err == nil {
-		costs[0], err = medianOf(rounds, func() (cost, error) { return b.timeDiagnosis(run) })
-	}
+// diagnoseAndReplay returns the costs of the two on one run.
+func (b *bench) diagnoseAndReplay(run *generate.Run, rounds int) (costs [2]cost, err error) {
+	costs[0], err = medianOf(rounds, func() (cost, error) { return b.timeDiagnosis(run) })
 	if err == nil {
 		costs[1], err = medianOf(rounds, func() (cost, error) { return b.timeReplay(run, b.program("monitord")) })
 	}
@@ -60,22 +56,32 @@ func (b *bench) diagnoseAndReplay(jobs int, pegasus bool, rounds int) (costs [2]
 func (b *bench) diagnose() error {
 	jobs := b.scaled(100_000)
 	for _, pegasus := range []bool{false, true} {
-		costs, err := b.diagnoseAndReplay(jobs, pegasus, 1)
+		run, err := generate.Write(b.newPath(""), failing(jobs, pegasus))
 		if err != nil {
+			return err
+		}
+		costs, err := b.diagnoseAndReplay(run, 3)
+		cat, catErr := b.timeCat(run)
+		if err = errors.Join(err, catErr); err != nil {
 			return err
 		}
 		b.row("`diagnose` "+describe(jobs, pegasus)+", 10% failing, on 2,000 hosts", costs[0].String(), "10 s, 500 MB",
 			costs[0].seconds <= 10 && costs[0].megabytes <= 500)
 		b.row("... replay them", costs[1].String(), "500 MB", costs[1].megabytes <= 500)
+		b.row("... `cat` their files", fmt.Sprintf("%.2f s", cat.seconds), "", true)
 	}
 	return nil
 }
 
 func (b *bench) scaling() error {
 	var before [2]cost
-	for step, size := range []struct{ jobs, rounds int }{{10_000, 3}, {100_000, 1}, {1_000_000, 1}} {
+	for step, size := range []struct{ jobs, rounds int }{{10_000, 3}, {100_000, 3}, {1_000_000, 1}} {
 		jobs := b.scaled(size.jobs)
-		costs, err := b.diagnoseAndReplay(jobs, b.Pegasus, size.rounds)
+		run, err := generate.Write(b.newPath(""), failing(jobs, b.Pegasus))
+		if err != nil {
+			return err
+		}
+		costs, err := b.diagnoseAndReplay(run, size.rounds)
 		if err != nil {
 			return err
 		}

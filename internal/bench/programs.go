@@ -64,6 +64,10 @@ func medianOf(times int, measure func() (cost, error)) (cost, error) {
 	return costs[times/2], nil
 }
 
+func (b *bench) timeCat(run *generate.Run) (cost, error) {
+	return timed(b.prepare(b.ctx, "find", run.Dir, "-type", "f", "-exec", "cat", "{}", "+"), 0)
+}
+
 // timeReplay replays a run into a new SQLite file with monitord, or with a program that takes the same arguments.
 func (b *bench) timeReplay(run *generate.Run, monitor ...string) (cost, error) {
 	path := b.newPath(".db")
