@@ -13,18 +13,24 @@ func Load(ctx context.Context, log string, options Options, set *workflow.Set) e
 	if err != nil {
 		return err
 	}
-	reader.out.modelOnly = true
-	batches := make(chan []netlogger.Event, 1) // one is applied while the next is being parsed
+	const inUse = 3 // batches: one being parsed, one waiting and one being applied
+	out, batches := &reader.out, make(chan batchSpace, 1)
+	out.modelOnly, out.spent = true, make(chan batchSpace, inUse)
 	go func() {
 		defer close(batches)
 		err = reader.Finish(ctx, func(batch []netlogger.Event) error {
-			batches <- batch
+			batches <- batchSpace{batch, out.slab}
 			return nil
 		})
 	}()
 	for batch := range batches {
-		for i := range batch {
-			set.Apply(&batch[i])
+		for i := range batch.events {
+			set.Apply(&batch.events[i])
+		}
+		clear(batch.slab) // its values hold on to the files that they were cut from
+		select {
+		case out.spent <- batch:
+		default:
 		}
 	}
 	return err

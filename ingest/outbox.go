@@ -26,7 +26,14 @@ type outbox struct {
 	bytes int
 	slab  []netlogger.Attr // fields are cut from it, to spare an allocation for each event
 
-	modelOnly bool // leave out the bulky events that package workflow passes over
+	modelOnly bool            // leave out the events that package workflow passes over
+	spent     chan batchSpace // of batches that have been used, if their taker gives them back
+}
+
+// batchSpace is the memory of one batch.
+type batchSpace struct {
+	events []netlogger.Event
+	slab   []netlogger.Attr
 }
 
 // fail keeps an error from the middle of a line until the line's end.
@@ -41,7 +48,15 @@ func (o *outbox) flushIfFull() error {
 		return o.err
 	}
 	err := o.flush()
-	o.batch = make([]netlogger.Event, 0, batchEvents+batchEvents/16)
+	select {
+	case space := <-o.spent:
+		o.batch, o.slab = space.events[:0], space.slab[:0]
+	default:
+		o.batch = make([]netlogger.Event, 0, batchEvents+batchEvents/16)
+		if o.spent != nil {
+			o.slab = make([]netlogger.Attr, 0, 8*batchEvents)
+		}
+	}
 	return err
 }
 
@@ -98,8 +113,17 @@ func (r *run) emitFor(a *attempt, name string, at time.Time, pairs ...string) {
 // emitState sends an event that is the next of an attempt's numbered states.
 func (r *run) emitState(a *attempt, name string, at time.Time, pairs ...string) {
 	a.states++
+	if r.out.modelOnly && r.now.Equal(r.lastState) && onlyTellsTime(name) {
+		return
+	}
+	r.lastState = r.now
 	r.send(name, at, r.out.fields(
 		[]string{"job.id", a.node.name, "job_inst.id", a.id, "js.id", strconv.Itoa(a.states), "sched.id", a.schedID}, pairs))
+}
+
+// onlyTellsTime reports whether the model takes no more from a common state than that the log has reached its time.
+func onlyTellsTime(state string) bool {
+	return state == events.SubmitEnd || state == events.MainTerm || state == events.PostStart || state == events.PostTerm
 }
 
 // maxWarnings keeps a file of nonsense from becoming as many events.

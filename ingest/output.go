@@ -43,8 +43,11 @@ func (r *run) readOutput(a *attempt, failed bool) (o output) {
 		r.warn(a.submit.lost, 0, "This submit file is missing, and perhaps others. It names the job's error file, "+
 			"so what the failed job printed cannot be shown.")
 	}
-	o.stdoutFile, o.stderrFile, o.shared = r.outputFiles(a)
 	isPegasus := r.dump != nil || a.submit.Raw("pegasus_generator") != ""
+	if r.out.modelOnly && !failed && !isPegasus {
+		return o
+	}
+	o.stdoutFile, o.stderrFile, o.shared = r.outputFiles(a)
 	if isPegasus && !a.postStarted.IsZero() && r.readRotated(a, &o, failed) {
 		return o
 	}

@@ -84,7 +84,10 @@ func (r *run) progress(a *attempt, event string, at time.Time) {
 		record := r.lookUp(a, eventlog.Execute)
 		a.executed, a.running, a.held = at, true, false
 		a.host, a.address, a.named = r.hosts.ofExecution(record), record.Address, record.Host != record.Address
-		stdout, stderr, _ := r.outputFiles(a)
+		var stdout, stderr string
+		if !r.out.modelOnly {
+			stdout, stderr, _ = r.outputFiles(a)
+		}
 		r.emitState(a, events.MainStart, at, "stdout.file", r.relative(stdout), "stderr.file", r.relative(stderr),
 			"host", a.poolHost())
 	case "JOB_TERMINATED":

@@ -37,10 +37,11 @@ type run struct {
 	lostSubmitNoted bool
 	warnings        int
 
-	clock    stamp.Clock
-	now      time.Time // of the current line
-	position netlogger.Position
-	line     int
+	clock     stamp.Clock
+	now       time.Time // of the current line
+	lastState time.Time // of the line that last gave an attempt a state
+	position  netlogger.Position
+	line      int
 
 	execution
 	described bool
@@ -58,8 +59,9 @@ type run struct {
 	submitFiles map[string]*submitFile
 	hosts       hosts
 
-	scout         scout
-	hostsAreNamed bool // by HTCondor, as far as the latest attempt shows
+	scout           scout
+	manySubmitFiles bool // too many to keep, so they are worth scouting for
+	hostsAreNamed   bool // by HTCondor, as far as the latest attempt shows
 }
 
 func newRun(log string, owner runfs.Owner, options Options, out *outbox) *run {
@@ -77,7 +79,7 @@ func (r *run) catchUp() error {
 		line, err := r.log.Next()
 		switch {
 		case err == nil:
-			if r.described && line.Offset-began > stretchBytes {
+			if (r.dump != nil || r.manySubmitFiles) && r.described && line.Offset-began > stretchBytes {
 				r.scoutFrom(line.Offset)
 			}
 			r.readLine(line)

@@ -42,6 +42,7 @@ func (r *run) readSubmitFile(n *node) *submitFile {
 	}
 	if len(r.submitFiles) >= maxSubmitFiles {
 		clear(r.submitFiles)
+		r.manySubmitFiles = true
 	}
 	r.submitFiles[path] = file.submit
 	return file.submit

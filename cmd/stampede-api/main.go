@@ -55,7 +55,7 @@ func run() int {
 }
 
 func (c *command) Run(ctx context.Context, log *slog.Logger) error {
-	options := analyst.Options{CacheSize: int(c.CacheSize), Logger: log}
+	options := analyst.Options{CacheSize: int(c.CacheSize), FollowsLogs: len(c.Watch) > 0, Logger: log}
 	var modelErr, alertErr error
 	options.Model, modelErr = c.Load()
 	options.Destinations, alertErr = alert.Destinations(c.OnAlert, c.Webhook)

@@ -54,7 +54,7 @@ func (c *diagnoseCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("name a submit directory, as in 'stampede diagnose .', or an archive, as in '--archive %s'",
 			cli.DefaultArchive())
 	}
-	debug.SetGCPercent(70) // a submit host is shared: a sixth less memory, for a few percent more time
+	debug.SetGCPercent(55) // a submit host is shared: a fifth less memory, for a tenth more time
 	model, err := c.Load()
 	if err != nil {
 		return err

@@ -7,8 +7,14 @@ import (
 	"time"
 )
 
-// pollInterval is how soon the writes of other processes are noticed. A poll is one probe of an index.
-const pollInterval = 150 * time.Millisecond
+// pollInterval is how soon the writes of other processes are noticed. A poll is one probe of an index, but an idle
+// server spends as much on waking for it as on following five hundred runs.
+func (s *Service) pollInterval() time.Duration {
+	if s.options.FollowsLogs {
+		return 500 * time.Millisecond
+	}
+	return 150 * time.Millisecond
+}
 
 // noticed is how far the archive's changes have been put on the schedule.
 type noticed struct {

@@ -30,9 +30,11 @@ type Options struct {
 	Model        *hfw.Model // nil for the embedded one
 	Destinations []alert.Destination
 	// Publish, if set, puts stampede.analysis.* events on the bus.
-	Publish   func(context.Context, []netlogger.Event) error
-	CacheSize int
-	Logger    *slog.Logger
+	Publish func(context.Context, []netlogger.Event) error
+	// FollowsLogs says that the events come through Store as a rule, so other writers are looked for less often.
+	FollowsLogs bool
+	CacheSize   int
+	Logger      *slog.Logger
 }
 
 // Service analyses an archive and answers questions about it. It is safe for concurrent use.
@@ -102,7 +104,7 @@ func (s *Service) Ping(ctx context.Context) error { return s.db.Read(ctx).Exec("
 // Run analyses what arrives and delivers alerts until ctx is done. It outlasts a database that goes away.
 func (s *Service) Run(ctx context.Context) error {
 	var group sync.WaitGroup
-	group.Go(func() { s.repeat(ctx, "looking for new events", pollInterval, s.stored, s.notice) })
+	group.Go(func() { s.repeat(ctx, "looking for new events", s.pollInterval(), s.stored, s.notice) })
 	group.Go(func() { s.work(ctx) })
 	group.Go(func() { s.repeat(ctx, "judging hosts", hostsInterval, nil, s.hostJudge()) })
 	for _, outlet := range s.outlets {

@@ -19,7 +19,7 @@ import (
 const MaxLine = 1 << 20
 
 // overlap is how many bytes are read twice, to see that the file is still the same one.
-const overlap = 128
+const overlap = 256
 
 var (
 	// ErrReplaced means that the file no longer holds what was read from it. Reading goes on from its start.
@@ -108,7 +108,12 @@ func (f *File) fill() error {
 		f.size, f.modified, f.buffer = info.Size(), info.ModTime(), strings.Clone(f.buffer)
 		return io.EOF
 	}
-	f.buffer, f.lastRead = f.buffer+fresh, strings.Clone(text[max(len(text)-overlap, 0):])
+	if again := len(f.lastRead) - len(f.buffer); again >= 0 {
+		f.buffer = text[again:] // the half line was read again, which spares a copy
+	} else {
+		f.buffer += fresh
+	}
+	f.lastRead = strings.Clone(text[max(len(text)-overlap, 0):])
 	return nil
 }
 
