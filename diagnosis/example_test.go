@@ -11,8 +11,9 @@ import (
 )
 
 func ExampleAnalysis_Report() {
+	const dagmanOut = "../testdata/dagman-logs/two-black-holes/broadband.dag.dagman.out"
 	var runs workflow.Set
-	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/two-black-holes/broadband.dag.dagman.out", ingest.Options{}, &runs); err != nil {
+	if err := ingest.Load(context.Background(), dagmanOut, ingest.Options{}, &runs); err != nil {
 		log.Fatal(err)
 	}
 

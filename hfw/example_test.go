@@ -10,8 +10,9 @@ import (
 )
 
 func ExampleMonitor() {
+	const dagmanOut = "../testdata/dagman-logs/pegasus-broken-program/montage-0.dag.dagman.out"
 	var runs workflow.Set
-	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/pegasus-broken-program/montage-0.dag.dagman.out", ingest.Options{}, &runs); err != nil {
+	if err := ingest.Load(context.Background(), dagmanOut, ingest.Options{}, &runs); err != nil {
 		log.Fatal(err)
 	}
 	run := runs.Roots()[0]

@@ -54,7 +54,7 @@ func (f *Finder) Logs() ([]string, error) {
 		return nil, err
 	}
 	if !info.IsDir() {
-		return f.singleLog()
+		return singleLog(f.top.path)
 	}
 	if f.top.refresh() {
 		f.roots = f.rootsAmong(f.top.appendLogs(nil))
@@ -63,14 +63,14 @@ func (f *Finder) Logs() ([]string, error) {
 	return slices.Clone(f.roots), nil
 }
 
-func (f *Finder) singleLog() ([]string, error) {
-	if _, err := os.Stat(f.top.path + condor.LogSuffix); err == nil {
-		return []string{f.top.path + condor.LogSuffix}, nil
+func singleLog(path string) ([]string, error) {
+	if _, err := os.Stat(path + condor.LogSuffix); err == nil {
+		return []string{path + condor.LogSuffix}, nil
 	}
-	if strings.HasSuffix(f.top.path, condor.LogSuffix) || isLog(f.top.path, eventlog.Begins) || isLog(f.top.path, isDAGManLine) {
-		return []string{f.top.path}, nil
+	if strings.HasSuffix(path, condor.LogSuffix) || isLog(path, eventlog.Begins) || isLog(path, isDAGManLine) {
+		return []string{path}, nil
 	}
-	return nil, fmt.Errorf("%s is not a dagman.out, a DAG file with its dagman.out beside it, or an HTCondor job event log", f.top.path)
+	return nil, fmt.Errorf("%s is not a dagman.out, a DAG file with its dagman.out beside it, or an HTCondor job event log", path)
 }
 
 // refresh lists again the folders that have changed, from this one down, and reports whether there were any.

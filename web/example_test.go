@@ -14,8 +14,9 @@ import (
 )
 
 func ExampleWriteReport() {
+	const dagmanOut = "../testdata/dagman-logs/two-black-holes/broadband.dag.dagman.out"
 	var runs workflow.Set
-	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/two-black-holes/broadband.dag.dagman.out", ingest.Options{}, &runs); err != nil {
+	if err := ingest.Load(context.Background(), dagmanOut, ingest.Options{}, &runs); err != nil {
 		log.Fatal(err)
 	}
 	run := runs.Roots()[0]

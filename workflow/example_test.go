@@ -9,8 +9,9 @@ import (
 )
 
 func ExampleSet() {
+	const dagmanOut = "../testdata/dagman-logs/scattered-failures/broadband.dag.dagman.out"
 	var runs workflow.Set
-	if err := ingest.Load(context.Background(), "../testdata/dagman-logs/scattered-failures/broadband.dag.dagman.out", ingest.Options{}, &runs); err != nil {
+	if err := ingest.Load(context.Background(), dagmanOut, ingest.Options{}, &runs); err != nil {
 		log.Fatal(err)
 	}
 	for _, run := range runs.Roots() {

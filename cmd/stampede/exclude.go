@@ -110,7 +110,7 @@ func (c *excludeCommand) describe(plan *remedy.Exclusion, records []rootcause.Ho
 	evidence := map[string]string{}
 	for _, record := range records {
 		name := strings.ToLower(record.Name)
-		evidence[name] = cmp.Or(record.Evidence, fmt.Sprintf("%d of %d attempts failed", record.Failures, record.Attempts))
+		evidence[name] = watch.Evidence(record)
 		if passed += record.Attempts - record.Failures; slices.Contains(plan.After, name) {
 			passedThere += record.Attempts - record.Failures
 		}

@@ -31,7 +31,8 @@ func StoppedBy(run *workflow.Run) (how workflow.Stop) {
 	for step := range workflow.NewCursor(run).Steps {
 		switch {
 		case step.Run != run:
-		case step.Kind == workflow.ExecutionStarted, step.Kind == workflow.ExecutionStopping && step.Detail.Stop == workflow.StopLifted:
+		case step.Kind == workflow.ExecutionStarted,
+			step.Kind == workflow.ExecutionStopping && step.Detail.Stop == workflow.StopLifted:
 			how = ""
 		case step.Kind == workflow.ExecutionStopping:
 			how = step.Detail.Stop

@@ -121,7 +121,7 @@ func (w *watcher) tell(plan *remedy.Exclusion, add []rootcause.Host, lift []stri
 		case !slices.Contains(plan.Before, name) || slices.Contains(w.Excluding, name):
 			added = append(added, host.Name)
 			w.say("%s %s in %s: %s",
-				w.verb("excluded", "would exclude"), host.Name, plan.Edits(), evidence(host))
+				w.verb("excluded", "would exclude"), host.Name, plan.Edits(), Evidence(host))
 		}
 	}
 	if w.Excluded, w.Excluding = append(w.Excluded, added...), nil; len(added) > 0 && !w.DryRun {

@@ -63,7 +63,7 @@ func (w *watcher) advice() string {
 func (w *watcher) observe(host rootcause.Host, now time.Time) (lifecycle.Change, bool) {
 	record := cmp.Or(w.Inspected[host.Name], lifecycle.New(host.Name, now))
 	change, moved := record.Observe(now,
-		lifecycle.Evidence{Verdict: host.Verdict, Attempts: host.Attempts, Failures: host.Failures, Reason: evidence(host)})
+		lifecycle.Evidence{Verdict: host.Verdict, Attempts: host.Attempts, Failures: host.Failures, Reason: Evidence(host)})
 	if moved {
 		if w.Inspected == nil {
 			w.Inspected = map[string]*lifecycle.Host{}
@@ -73,7 +73,8 @@ func (w *watcher) observe(host rootcause.Host, now time.Time) (lifecycle.Change,
 	return change, moved
 }
 
-func evidence(host rootcause.Host) string {
+// Evidence is the reason for a host's verdict, or else its counts.
+func Evidence(host rootcause.Host) string {
 	return cmp.Or(host.Evidence, fmt.Sprintf("%d of %d attempts failed", host.Failures, host.Attempts))
 }
 
