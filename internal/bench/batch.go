@@ -9,17 +9,16 @@ import (
 
 // replay sets a replay beside the mere reading of its files, and beside Pegasus's monitor.
 func (b *bench) replay() error {
-	const rounds = 3
 	jobs := b.scaled(20_000)
 	run, err := generate.Write(b.newPath(""), generate.Spec{Pegasus: true, Jobs: jobs})
 	if err != nil {
 		return err
 	}
-	cat, err := medianOf(rounds, func() (cost, error) { return b.timeCat(run) })
+	cat, err := repeated(func() (cost, error) { return b.timeCat(run) })
 	if err != nil {
 		return err
 	}
-	ours, err := medianOf(rounds, func() (cost, error) { return b.timeReplay(run, b.program("monitord")) })
+	ours, err := repeated(func() (cost, error) { return b.timeReplay(run, b.program("monitord")) })
 	if err != nil {
 		return err
 	}
@@ -45,10 +44,10 @@ func (b *bench) replay() error {
 }
 
 // diagnoseAndReplay returns the costs of the two on one run.
-func (b *bench) diagnoseAndReplay(run *generate.Run, rounds int) (costs [2]cost, err error) {
-	costs[0], err = medianOf(rounds, func() (cost, error) { return b.timeDiagnosis(run) })
+func (b *bench) diagnoseAndReplay(run *generate.Run) (costs [2]series, err error) {
+	costs[0], err = repeated(func() (cost, error) { return b.timeDiagnosis(run) })
 	if err == nil {
-		costs[1], err = medianOf(rounds, func() (cost, error) { return b.timeReplay(run, b.program("monitord")) })
+		costs[1], err = repeated(func() (cost, error) { return b.timeReplay(run, b.program("monitord")) })
 	}
 	return costs, err
 }
@@ -60,7 +59,7 @@ func (b *bench) diagnose() error {
 		if err != nil {
 			return err
 		}
-		costs, err := b.diagnoseAndReplay(run, 3)
+		costs, err := b.diagnoseAndReplay(run)
 		cat, catErr := b.timeCat(run)
 		if err = errors.Join(err, catErr); err != nil {
 			return err
@@ -74,14 +73,14 @@ func (b *bench) diagnose() error {
 }
 
 func (b *bench) scaling() error {
-	var before [2]cost
-	for step, size := range []struct{ jobs, rounds int }{{10_000, 3}, {100_000, 3}, {1_000_000, 1}} {
-		jobs := b.scaled(size.jobs)
+	var before [2]series
+	for step, size := range []int{10_000, 100_000, 1_000_000} {
+		jobs := b.scaled(size)
 		run, err := generate.Write(b.newPath(""), failing(jobs, b.Pegasus))
 		if err != nil {
 			return err
 		}
-		costs, err := b.diagnoseAndReplay(run, size.rounds)
+		costs, err := b.diagnoseAndReplay(run)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,15 @@ type cost struct {
 	megabytes float64 // resident, at the peak
 }
 
-func (c cost) String() string { return fmt.Sprintf("%.2f s, %.0f MB", c.seconds, c.megabytes) }
+// series is the median of several runs, with the range of their seconds.
+type series struct {
+	cost
+	fastest, slowest float64
+}
+
+func (s series) String() string {
+	return fmt.Sprintf("%.2f s (%.2f to %.2f), %.0f MB", s.seconds, s.fastest, s.slowest, s.megabytes)
+}
 
 func (b *bench) program(name string) string { return filepath.Join(b.Bin, name) }
 
@@ -51,17 +59,18 @@ func timed(command *exec.Cmd, highestStatus int) (cost, error) {
 	return cost{seconds, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / kilobytesPerMegabyte}, nil
 }
 
-// medianOf measures several times, and returns the run of the middle duration.
-func medianOf(times int, measure func() (cost, error)) (cost, error) {
+// repeated measures three times, since a first run may find its files and its memory cold.
+func repeated(measure func() (cost, error)) (series, error) {
+	const times = 3
 	costs := make([]cost, times)
 	for i := range costs {
 		var err error
 		if costs[i], err = measure(); err != nil {
-			return cost{}, err
+			return series{}, err
 		}
 	}
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.seconds, b.seconds) })
-	return costs[times/2], nil
+	return series{costs[times/2], costs[0].seconds, costs[times-1].seconds}, nil
 }
 
 func (b *bench) timeCat(run *generate.Run) (cost, error) {
