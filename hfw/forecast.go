@@ -32,7 +32,7 @@ func (o outlook) alarming(s Sensitivity, inHFW bool) bool {
 // that can never pass.
 func (m *Monitor) forecast() outlook {
 	worst := m.exhaustion()
-	worst.score *= 1 - m.chanceOfClearing()
+	worst.score = m.unproven(worst.score*(1-m.chanceOfClearing()), unprovenExhaustion)
 	for _, p := range m.programs {
 		if score := m.broken(p); score > worst.score {
 			worst = outlook{score: score, program: p}
@@ -44,6 +44,17 @@ func (m *Monitor) forecast() outlook {
 		}
 	}
 	return worst
+}
+
+// The odds of failure are divided by these until a retry has failed, since a flurry of failed first tries is also how
+// a short outage begins, or a bad host that the retries will miss. Exhaustion rests wholly on how retries fare.
+const unprovenExhaustion, unprovenBreakage = 4, 2
+
+func (m *Monitor) unproven(score, divisor float64) float64 {
+	if m.retries.failures > 0 {
+		return score
+	}
+	return score / (score + divisor*(1-score))
 }
 
 // poolParts is the finest that a pool is divided. Ten hosts that fail among thousands say less than four among eight.
@@ -100,7 +111,11 @@ func (m *Monitor) broken(p *program) float64 {
 	}
 	spread := float64(min(failing, p.votes)) * min(poolParts/float64(tried), 1)
 	luck := chanceOdds * math.Pow(m.rateElsewhere(p, tally{m.successes, m.failures - p.failures}), spread)
-	return 1 / (1 + luck + someHostsOdds*math.Pow(0.5, spread) + m.oddsOfOutage(p))
+	score := 1 / (1 + luck + someHostsOdds*math.Pow(0.5, spread) + m.oddsOfOutage(p))
+	if p.ending.crashed() {
+		return score
+	}
+	return m.unproven(score, unprovenBreakage)
 }
 
 func (m *Monitor) oddsOfOutage(p *program) float64 {

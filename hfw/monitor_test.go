@@ -114,12 +114,16 @@ func crowd(p *play) *play {
 func TestForecast(t *testing.T) {
 	check(t, []scene{
 		{"a few scattered failures", func(p *play) { warmed(p, 3).failAll("a", 24, 26) }, Healthy, "2 of 26 attempts"},
-		{"a program never passes", func(p *play) { warmed(p, 20).failAll("b", 0, 5) },
-			AtRisk, "b has failed 5 of 5 tries on 5 hosts; 5 jobs are being retried and would block 1 more."},
+		{"a program never passes", func(p *play) { warmed(p, 20).failAll("b", 0, 7) },
+			AtRisk, "b has failed 7 of 7 tries on 7 hosts; 7 jobs are being retried and would block 1 more."},
+		{"a program's first tries fail on four hosts", func(p *play) { warmed(p, 3).failAll("b", 0, 4) }, Healthy, ""},
+		{"and then a retry does", func(p *play) { warmed(p, 3).failAll("b", 0, 4).failAll("b", 0, 1) },
+			AtRisk, "b has failed 5 of 5 tries"},
+		{"or they crash", func(p *play) { warmed(p, 3).failAll("b", 0, 4, "signal", 11) }, AtRisk, "b has failed 4 of 4 tries"},
 		{"its past runs did the same and passed", func(p *play) {
 			p.model = &Model{file: modelFile{General: profile{Sensitivity: Balanced,
 				Programs: map[string]programNorm{"b": {FailureRate: 0.5}}}}}
-			warmed(p, 20).failAll("b", 0, 5)
+			warmed(p, 20).failAll("b", 0, 7)
 		}, Healthy, ""},
 		{"a fresh outage", func(p *play) { warmed(p, 3).failAll("a", 24, 40) }, Healthy, ""},
 		{"an outage that lasts", func(p *play) {
@@ -145,6 +149,12 @@ func TestForecast(t *testing.T) {
 				p.failAll("a", i, i+1).passAll("a", i, i+10)
 			}
 		}, AtRisk, "some job is likely to use up its retries"},
+		{"a black hole eats first tries, and no retry has ended", func(p *play) {
+			warmed(p, 2)
+			for i := 24; i < 36; i++ {
+				p.start("a"+strconv.Itoa(i), 0).fail("a" + strconv.Itoa(i))
+			}
+		}, Healthy, ""},
 		{"the first verdicts in a large pool are quick failures", func(p *play) {
 			crowd(p)
 			for i := range 30 {
@@ -155,7 +165,7 @@ func TestForecast(t *testing.T) {
 }
 
 func TestAFlagIsKeptAndClearsOnlyAfterACalmSpell(t *testing.T) {
-	p := warmed(newPlay("root"), 3).failAll("b", 0, 5)
+	p := warmed(newPlay("root"), 3).failAll("b", 0, 7)
 	flagged := p.assess().Marks[0].Flagged
 	if got := p.passAll("b", 0, 5).assess(); got.Health != AtRisk {
 		t.Errorf("%s at the first successes", got.Health)

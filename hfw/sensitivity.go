@@ -18,20 +18,20 @@ var sensitivities = []Sensitivity{Eager, Balanced, Strict, Certain}
 // dial is what a sensitivity does, and what may be expected of it.
 type dial struct {
 	odds float64 // of failure, by the forecast, at which a run is flagged
-	// The mean efficiency and the false-alarm rate on the recorded runs, roughly.
+	// The mean efficiency and the false-alarm rate on some 300 runs with injected faults.
 	efficiency, falseAlarms float64
 }
 
 var dials = map[Sensitivity]dial{
-	Eager:    {odds: 2, efficiency: 0.52, falseAlarms: 0.2},
-	Balanced: {odds: 4, efficiency: 0.46, falseAlarms: 0.06},
-	Strict:   {odds: 19, efficiency: 0.37, falseAlarms: 0.02},
-	Certain:  {odds: math.Inf(1), efficiency: 0.23},
+	Eager:    {odds: 2, efficiency: 0.53, falseAlarms: 0.19},
+	Balanced: {odds: 4, efficiency: 0.50, falseAlarms: 0.09},
+	Strict:   {odds: 19, efficiency: 0.39, falseAlarms: 0.02},
+	Certain:  {odds: math.Inf(1), efficiency: 0.28},
 }
 
-// priorRuns is how many runs of each outcome the expected figures count for, so that a few runs cannot swing the
-// choice and a stated cost has its effect even without any.
-const priorRuns = 10
+// priorRuns is how many runs of each outcome the expected figures count for, so that a stated cost has its effect even
+// without any. It is large because false alarms are rare: a few dozen runs can hide that one setting doubles them.
+const priorRuns = 50
 
 // bestSensitivity has the largest reward: the mean efficiency on runs that failed, less the cost of the false alarms
 // among runs that succeeded despite failures.
