@@ -5,6 +5,7 @@ import (
 	"slices"
 	"stampede/internal/fix"
 	"stampede/internal/outlook"
+	"stampede/internal/private"
 	"stampede/rootcause"
 	"stampede/workflow"
 	"time"
@@ -33,7 +34,7 @@ func (a *Analysis) outlook(r *Report, now time.Time) (o Outlook) {
 	advised := chance
 	if cure, works, acts := a.cureOf(r); acts {
 		// Advice is not given to make things worse, so a lower figure would only be the noise of other draws.
-		advised += works * max(a.monitor.ChanceAfter(cure, now)-chance, 0)
+		advised += works * max(private.Of(a.monitor).ChanceAfter(cure, now)-chance, 0)
 	}
 	o.Chance, o.ChanceIfAdvised = new(roundedChance(chance)), new(roundedChance(advised))
 	return o

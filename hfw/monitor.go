@@ -58,9 +58,17 @@ type Monitor struct {
 	stuck   *stuck.Tracker
 	done    map[*workflow.Run][]bool // by Job.Index; it outlasts an execution
 
-	hiddenStuck
+	hiddenMonitor
 	*execution // nil before the first
 }
+
+// monitorPart is what a report needs of a monitor beyond its public answers.
+type monitorPart struct {
+	*stuck.Tracker // by which the run is called stalled
+	monitor        *Monitor
+}
+
+type hiddenMonitor = private.Part[monitorPart]
 
 // execution is all that a resubmission forgets.
 type execution struct {
@@ -84,7 +92,7 @@ func NewMonitor(root *workflow.Run, model *Model) *Monitor {
 	}
 	m := &Monitor{root: root, model: model, done: map[*workflow.Run][]bool{}}
 	m.stuck = stuck.NewTracker(root, func(program string) time.Duration { return m.profile.Programs[program].runTime() })
-	m.hiddenStuck = private.Keep(m.stuck)
+	m.hiddenMonitor = private.Keep(monitorPart{m.stuck, m})
 	return m
 }
 

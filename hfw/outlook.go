@@ -84,8 +84,9 @@ func (m *Monitor) Chance(now time.Time) (chance float64, known bool) {
 	return max(m.forgiven(m.latest().forecast.Chance, m.fate.setback != "")*moving, leastChance), true
 }
 
-// ChanceAfter is Chance once the cure has been applied, if it works. It is for this module's own packages.
-func (m *Monitor) ChanceAfter(cure outlook.Cure, now time.Time) float64 {
+// ChanceAfter is Chance once the cure has been applied, if it works.
+func (p monitorPart) ChanceAfter(cure outlook.Cure, now time.Time) float64 {
+	m := p.monitor
 	if !m.isLive() || m.fate.doom != "" && !cure.Restart {
 		return 0
 	}

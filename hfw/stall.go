@@ -2,13 +2,8 @@ package hfw
 
 import (
 	"slices"
-	"stampede/internal/private"
-	"stampede/internal/stuck"
 	"time"
 )
-
-// hiddenStuck is the tracker by which a run is called stalled.
-type hiddenStuck = private.Part[*stuck.Tracker]
 
 // StallsAt returns when the run turns, or turned, stalled if nothing more is logged. It is zero if the run has not
 // begun, has ended or is doomed, or if time alone will not stall it.

@@ -1,14 +1,14 @@
-// Package web draws Stampede's pages. A report's has the verdict, the hosts to exclude, the partition tree, causes and charts.
+// Package web draws a report as a page, with the verdict, the hosts to exclude, the partition tree, causes and charts.
 //
 // The page is the one that stampede-api serves, as a single file that loads nothing and can be mailed. Text from logs
-// stays text in it, and the same reports always give the same bytes. Every page is complete without its script,
-// which only copies, refreshes and reopens sections.
+// stays text in it, and the same reports always give the same bytes.
 package web
 
 import (
 	"io"
 	"stampede/diagnosis"
 	"stampede/internal/view/pagedata"
+	"stampede/internal/view/pages"
 	"stampede/workflow"
 )
 
@@ -25,5 +25,5 @@ func WriteReport(w io.Writer, workflows ...Workflow) error {
 		saved.Add(each.Run, each.Report, nil)
 	}
 	links, page := saved.Page()
-	return Render(w, links, page)
+	return pages.Render(w, links, page)
 }

@@ -12,6 +12,7 @@ import (
 	"stampede/internal/analyzer"
 	"stampede/internal/remedy/local"
 	"stampede/internal/view/pagedata"
+	"stampede/internal/view/pages"
 	"stampede/internal/view/rows"
 	"stampede/internal/view/standing"
 	"stampede/internal/view/terminal"
@@ -67,7 +68,7 @@ func (d *diagnosed) write(ctx context.Context) error {
 			saved.Add(w.Run, w.Report, w.results)
 		}
 		links, page := saved.Page()
-		return d.HTML.save(0o600, func(w io.Writer) error { return web.Render(w, links, page) }) // it quotes job output
+		return d.HTML.save(0o600, func(w io.Writer) error { return pages.Render(w, links, page) }) // it quotes job output
 	case d.Job != "" && len(d.stories) == 0:
 		return fmt.Errorf("no job has the name, ID or item %q; --jobs lists those in trouble", d.Job)
 	case d.Job != "" && d.JSON:

@@ -10,7 +10,7 @@ import (
 	"stampede/internal/text/words"
 	"stampede/internal/view/chart"
 	"stampede/internal/view/pagedata"
-	"stampede/web"
+	"stampede/internal/view/pages"
 	"time"
 )
 
@@ -48,7 +48,7 @@ func (r *Result) WriteHTML(w io.Writer) error {
 			view.Scores = append(view.Scores, score{"jobs after the flag: " + s.Method, *s.Precision, *s.Recall, *s.F1})
 		}
 	}
-	return web.Render(w, pagedata.Links{Saved: true}, pagedata.Page{Template: "backtest", View: view, Title: "Backtest"})
+	return pages.Render(w, pagedata.Links{Saved: true}, pagedata.Page{Template: "backtest", View: view, Title: "Backtest"})
 }
 
 // outlookView is the outlook's part of the page.

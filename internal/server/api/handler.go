@@ -8,7 +8,7 @@ import (
 	"stampede/internal/server/access"
 	"stampede/internal/server/analyst"
 	"stampede/internal/view/pagedata"
-	"stampede/web"
+	"stampede/internal/view/pages"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
@@ -95,7 +95,7 @@ func (h *handler) health(w http.ResponseWriter, r *http.Request) {
 
 func (h *handler) asset(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "max-age=86400") // their addresses change with their content
-	http.ServeFileFS(w, r, web.Assets(), chi.URLParam(r, "name"))
+	http.ServeFileFS(w, r, pages.Assets(), chi.URLParam(r, "name"))
 }
 
 func newRegistry(service *analyst.Service) *prometheus.Registry {

@@ -10,7 +10,7 @@ import (
 	"stampede/internal/server/access"
 	"stampede/internal/text/words"
 	"stampede/internal/view/pagedata"
-	"stampede/web"
+	"stampede/internal/view/pages"
 	"strings"
 	"time"
 
@@ -31,7 +31,7 @@ func (h *handler) routePages(router chi.Router, document *huma.OpenAPI) {
 	api := humachi.New(router, huma.Config{
 		OpenAPI: &huma.OpenAPI{}, DefaultFormat: "text/html",
 		Formats: map[string]huma.Format{"text/html": {Marshal: func(w io.Writer, badParameters any) error {
-			return web.Render(w, h.links, pagedata.Page{Template: "problem", Title: "Bad address", View: badParameters})
+			return pages.Render(w, h.links, pagedata.Page{Template: "problem", Title: "Bad address", View: badParameters})
 		}}},
 	})
 	page(h, api, "/", h.workflowsPage)
@@ -71,7 +71,7 @@ func (h *handler) render(w http.ResponseWriter, r *http.Request, status int, pag
 		page.Warning, page.SignedIn, page.User, page.Operator = h.warning(viewer), viewer.ByToken, viewer.Name, viewer.Operator
 	}
 	var document bytes.Buffer
-	if err := web.Render(&document, h.links, page); err != nil {
+	if err := pages.Render(&document, h.links, page); err != nil {
 		h.logger.Error("cannot draw a page", "template", page.Template, "error", err)
 		http.Error(w, "The page could not be drawn; the server's log says why.", http.StatusInternalServerError)
 		return

@@ -18,7 +18,7 @@ func (s *Saved) Add(run *workflow.Run, report *diagnosis.Report, results []analy
 	s.views = append(s.views, view)
 }
 
-// Page returns what web.Render takes.
+// Page returns what pages.Render takes.
 func (s *Saved) Page() (Links, Page) {
 	title := words.GroupedCount(len(s.views), "workflow")
 	if len(s.views) == 1 {

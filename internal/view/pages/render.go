@@ -1,4 +1,8 @@
-package web
+// Package pages draws every page, served or saved, from its templates, one style sheet and one script.
+//
+// Text from logs stays text, and the same data always give the same bytes. A page is complete without its script,
+// which only copies, refreshes and reopens sections.
+package pages
 
 import (
 	"crypto/sha256"
@@ -31,8 +35,7 @@ func Assets() fs.FS {
 // parsed holds the templates for each Links, which their functions are bound to.
 var parsed sync.Map
 
-// Render writes one of stampede-api's pages as a whole document. Its types are internal; other programs call
-// [WriteReport].
+// Render writes a page as a whole document.
 func Render(w io.Writer, links pagedata.Links, page pagedata.Page) error {
 	templates, ok := parsed.Load(links)
 	if !ok {

@@ -1,4 +1,4 @@
-package web
+package pages
 
 import (
 	"crypto/sha256"
