@@ -13,6 +13,7 @@ import (
 	"stampede/hfw"
 	"stampede/internal/convnet"
 	"stampede/internal/growth"
+	"stampede/internal/training"
 	"stampede/workflow"
 )
 
@@ -108,8 +109,8 @@ func Score(ctx context.Context, roots []*workflow.Run, o Options) (*Result, erro
 }
 
 // choose returns the runs that can be scored, in an order that deals each application and outcome evenly into folds.
-func (r *Result) choose(roots []*workflow.Run, model *hfw.Model) []candidate {
-	var candidates []candidate
+func (r *Result) choose(roots []*workflow.Run, model *hfw.Model) []*candidate {
+	var candidates []*candidate
 	given := map[string]bool{} // a copy in another fold would train the model that scores the original
 	for _, run := range roots {
 		if given[run.ID] {
@@ -122,10 +123,10 @@ func (r *Result) choose(roots []*workflow.Run, model *hfw.Model) []candidate {
 		case model != nil && model.TrainedOn(run.ID):
 			r.Seen++
 		default:
-			candidates = append(candidates, candidate{run: run, lesson: lesson, model: model})
+			candidates = append(candidates, &candidate{run: run, lesson: lesson, model: model})
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
+	slices.SortFunc(candidates, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.run.Name, b.run.Name),
 			cmp.Compare(a.run.Executions[0].Status, b.run.Executions[0].Status), cmp.Compare(a.run.ID, b.run.ID))
 	})
@@ -133,25 +134,24 @@ func (r *Result) choose(roots []*workflow.Run, model *hfw.Model) []candidate {
 }
 
 // crossTrain gives each candidate a model that was trained on the other folds.
-func crossTrain(ctx context.Context, candidates []candidate, folds int, o hfw.TrainOptions) error {
-	tested := map[string]bool{}
+func crossTrain(ctx context.Context, candidates []*candidate, folds int, o hfw.TrainOptions) error {
+	given := map[string]bool{}
 	for _, c := range candidates {
-		tested[c.run.ID] = true
+		given[c.run.ID] = true
 	}
-	o.Background = slices.DeleteFunc(slices.Clone(o.Background), func(l hfw.Lesson) bool { return tested[l.ID()] })
+	o.Background = slices.DeleteFunc(slices.Clone(o.Background), func(l hfw.Lesson) bool { return given[l.ID()] })
 	for fold := range folds {
+		tested, others := training.Fold(candidates, folds, fold)
 		var lessons []hfw.Lesson
-		for i, c := range candidates {
-			if i%folds != fold {
-				lessons = append(lessons, c.lesson)
-			}
+		for _, c := range others {
+			lessons = append(lessons, c.lesson)
 		}
 		model, err := hfw.Train(lessons, o)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		for i := fold; i < len(candidates); i += folds {
-			candidates[i].model = model
+		for _, c := range tested {
+			c.model = model
 		}
 	}
 	return nil

@@ -24,13 +24,13 @@ func recordedRuns(t *testing.T) (runs []*workflow.Run) {
 	return runs
 }
 
-var training = hfw.TrainOptions{FalseAlarmCost: 1, HistorySize: 1000, Background: hfw.Default().History()}
+var usualTraining = hfw.TrainOptions{FalseAlarmCost: 1, HistorySize: 1000, Background: hfw.Default().History()}
 
 func TestOnTheRecordedRuns(t *testing.T) {
 	runs := recordedRuns(t)
 
 	t.Run("the warning beats every baseline", func(t *testing.T) {
-		result, err := Score(t.Context(), slices.Concat(runs, runs[:5]), Options{Training: training})
+		result, err := Score(t.Context(), slices.Concat(runs, runs[:5]), Options{Training: usualTraining})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -58,7 +58,7 @@ func TestOnTheRecordedRuns(t *testing.T) {
 	t.Run("no model scores a run that it has seen", func(t *testing.T) {
 		for _, some := range [][]*workflow.Run{runs, runs[:3]} { // the few must borrow from the default model
 			candidates := new(Result).choose(some, nil)
-			if err := crossTrain(t.Context(), candidates, min(folds, len(candidates)), training); err != nil {
+			if err := crossTrain(t.Context(), candidates, min(folds, len(candidates)), usualTraining); err != nil {
 				t.Fatal(err)
 			}
 			for _, c := range candidates {
@@ -74,7 +74,7 @@ func TestOnTheRecordedRuns(t *testing.T) {
 		for _, c := range new(Result).choose(runs, nil) {
 			lessons = append(lessons, c.lesson)
 		}
-		options := training
+		options := usualTraining
 		options.GeneralOnly = true
 		if model, err := hfw.Train(lessons, options); err != nil {
 			t.Fatal(err)

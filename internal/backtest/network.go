@@ -6,6 +6,7 @@ import (
 	"io"
 	"stampede/internal/convnet"
 	"stampede/internal/text/words"
+	"stampede/internal/training"
 	"time"
 )
 
@@ -14,7 +15,7 @@ const network = "neural network"
 
 // challenge gives each candidate a network that has not seen it, from the same folds as its model, or else says why
 // there is none.
-func (r *Result) challenge(ctx context.Context, candidates []candidate, o Options) error {
+func (r *Result) challenge(ctx context.Context, candidates []*candidate, o Options) error {
 	networks := []*convnet.Ensemble{o.Network}
 	if o.Model != nil && o.Network == nil {
 		r.NoNetwork = "the model has none"
@@ -26,8 +27,8 @@ func (r *Result) challenge(ctx context.Context, candidates []candidate, o Option
 	}
 	if o.Model == nil {
 		var err error
-		training := convnet.Options{FalseAlarmCost: o.Training.FalseAlarmCost, Generations: o.Generations}
-		if networks, err = crossTrainNetworks(ctx, examples, r.Folds, training); networks == nil {
+		search := convnet.Options{FalseAlarmCost: o.Training.FalseAlarmCost, Generations: o.Generations}
+		if networks, err = crossTrainNetworks(ctx, examples, r.Folds, search); networks == nil {
 			r.NoNetwork = fmt.Sprintf("each fold must leave it %d runs that failed and %[1]d that succeeded despite failures",
 				convnet.FewestRuns)
 			return err
@@ -43,12 +44,7 @@ func (r *Result) challenge(ctx context.Context, candidates []candidate, o Option
 func crossTrainNetworks(ctx context.Context, runs []convnet.Example, folds int, o convnet.Options) ([]*convnet.Ensemble, error) {
 	var networks []*convnet.Ensemble
 	for fold := range folds {
-		var others []convnet.Example
-		for i, run := range runs {
-			if i%folds != fold {
-				others = append(others, run)
-			}
-		}
+		_, others := training.Fold(runs, folds, fold)
 		model, err := convnet.Train(ctx, others, o)
 		if err != nil || model.Network == nil {
 			return nil, err
@@ -91,20 +87,7 @@ type NetworkScore struct {
 
 // scoreNetwork returns nil if there is no such moment.
 func scoreNetwork(trials []*trial) *NetworkScore {
-	sayings := map[string][]said{}
-	for _, t := range trials {
-		succeeded := 1.0
-		if t.failed {
-			succeeded = 0
-		}
-		for _, l := range t.looks {
-			if _, spoke := l.chances[network]; spoke {
-				for method, chance := range l.chances {
-					sayings[method] = append(sayings[method], said{chance, succeeded})
-				}
-			}
-		}
-	}
+	sayings := sayingsBeside(network, trials)
 	if len(sayings) == 0 {
 		return nil
 	}

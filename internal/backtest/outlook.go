@@ -90,22 +90,33 @@ func (l *looker) observe(step workflow.Step) {
 // said is a chance, with 1 if the run succeeded and else 0.
 type said struct{ chance, succeeded float64 }
 
-func scoreOutlook(trials []*trial) (score OutlookScore) {
-	var looks []look
-	sayings, successes := map[string][]said{}, 0.0
+// sayingsBeside returns what each method said at the moments when the given one had a chance.
+func sayingsBeside(method string, trials []*trial) map[string][]said {
+	sayings := map[string][]said{}
 	for _, t := range trials {
 		succeeded := 1.0
 		if t.failed {
 			succeeded = 0
 		}
 		for _, l := range t.looks {
-			if looks = append(looks, l); l.chances != nil {
-				successes += succeeded
-			}
-			for method, chance := range l.chances {
-				sayings[method] = append(sayings[method], said{chance, succeeded})
+			if _, spoke := l.chances[method]; spoke {
+				for each, chance := range l.chances {
+					sayings[each] = append(sayings[each], said{chance, succeeded})
+				}
 			}
 		}
+	}
+	return sayings
+}
+
+func scoreOutlook(trials []*trial) (score OutlookScore) {
+	var looks []look
+	for _, t := range trials {
+		looks = append(looks, t.looks...)
+	}
+	sayings, successes := sayingsBeside(ours, trials), 0.0
+	for _, s := range sayings[ours] {
+		successes += s.succeeded
 	}
 	for _, s := range sayings[ours] {
 		sayings[baseRate] = append(sayings[baseRate], said{successes / float64(len(sayings[ours])), s.succeeded})

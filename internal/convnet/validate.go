@@ -21,23 +21,22 @@ type candidate struct {
 // validate fits a network for each fold of the runs to the other folds, and judges it on that one. All settings get
 // the same seeds, so that luck tells them apart as little as it can.
 func validate(runs []Example, s Settings, falseAlarmCost float64) candidate {
-	inputs := make([][]sequence, len(runs))
+	inputs, all := make([][]sequence, len(runs)), make([]int, len(runs))
 	for i, run := range runs {
-		inputs[i] = sequences(run.Bins, s.Span)
+		inputs[i], all[i] = sequences(run.Bins, s.Span), i
 	}
 	c, net, chances := candidate{Ensemble: Ensemble{Settings: s}}, newNetwork(s), make([][]float64, len(runs))
 	for fold := range folds {
-		var others []labelled
-		for i, run := range runs {
-			if i%folds != fold {
-				for _, input := range inputs[i] {
-					others = append(others, labelled{input, run.Failed})
-				}
+		tested, others := training.Fold(all, folds, fold)
+		var examples []labelled
+		for _, i := range others {
+			for _, input := range inputs[i] {
+				examples = append(examples, labelled{input, runs[i].Failed})
 			}
 		}
-		weights := net.fit(others, s, rand.New(rand.NewPCG(seed, uint64(fold))))
+		weights := net.fit(examples, s, rand.New(rand.NewPCG(seed, uint64(fold))))
 		c.Weights = append(c.Weights, weights)
-		for i := fold; i < len(runs); i += folds {
+		for _, i := range tested {
 			chances[i] = net.chances(weights, inputs[i])
 		}
 	}

@@ -1,5 +1,5 @@
-// Package training holds the two ideas of Gu et al. that every learner here shares: a biased reservoir, which keeps rare
-// examples, and a reward, which picks how bold a warning should be. Both are free of chance.
+// Package training holds what every learner here shares: the biased reservoir of Gu et al., which keeps rare examples,
+// their reward, which picks how bold a warning should be, and the folds of a cross-validation. All are free of chance.
 package training
 
 import (
