@@ -45,6 +45,7 @@ type modelFile struct {
 type profile struct {
 	Sensitivity Sensitivity            `json:"sensitivity"`
 	Centres     []features             `json:"centres"`
+	Failing     float64                `json:"share_failed,omitempty"` // of runs; release 1 left it out
 	Programs    map[string]programNorm `json:"programs,omitempty"`
 	Nodes       map[string]float64     `json:"node_seconds,omitempty"`
 }
@@ -103,6 +104,9 @@ func (f *modelFile) check() error {
 	for _, p := range append(slices.Collect(maps.Values(f.Applications)), &f.General) {
 		if p == nil || !slices.Contains(sensitivities, p.Sensitivity) {
 			return fmt.Errorf("a sensitivity is not one of %q", sensitivities)
+		}
+		if p.Failing < 0 || p.Failing >= 1 {
+			return errors.New("a share of failed runs is not from 0 to under 1")
 		}
 		if !inRange(p.Centres) {
 			return errors.New("a centre lies outside 0 to 1")

@@ -61,9 +61,15 @@ type answers struct {
 func (m *Monitor) latest() *answers {
 	if m.answers == nil {
 		m.answers = &answers{ends: map[time.Time]*outlook.Ends{},
-			forecast: m.evidence.record.Forecast(m.workLeft(m.last), outlook.Cure{}, reportWorlds)}
+			forecast: m.forecastForReport(m.workLeft(m.last), outlook.Cure{})}
 	}
 	return m.answers
+}
+
+// forecastForReport allows for how often past runs failed. The flag's does not, so that only a run's own failures raise it.
+func (m *Monitor) forecastForReport(work outlook.Work, cure outlook.Cure) *outlook.Forecast {
+	work.Failing = m.profile.Failing
+	return m.evidence.record.Forecast(work, cure, reportWorlds)
 }
 
 func (m *Monitor) isLive() bool { return m.execution != nil && !m.fate.status.Ended() }
@@ -94,7 +100,7 @@ func (p monitorPart) ChanceAfter(cure outlook.Cure, now time.Time) float64 {
 	if cure.Restart {
 		work = m.work.restarted()
 	}
-	chance := m.forgiven(m.evidence.record.Forecast(work, cure, reportWorlds).Chance, m.fate.setback != "" && !cure.Restart)
+	chance := m.forgiven(m.forecastForReport(work, cure).Chance, m.fate.setback != "" && !cure.Restart)
 	if !cure.Restart && !cure.Unsticks {
 		chance *= m.chanceOfMoving(now)
 	}

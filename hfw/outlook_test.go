@@ -69,7 +69,7 @@ func TestAThrottledRunEndsAtItsOwnPace(t *testing.T) {
 		stage(p).nodes("a", 60, 3).begin().hourly(0, 20)
 		p.assess()
 		early, _, late := p.monitor.Ends(p.now)
-		if end := p.now.Add(20 * time.Hour); early.After(end) || late.Before(end) || late.Sub(early) > 10*time.Hour {
+		if end := p.now.Add(20 * time.Hour); early.After(end) || late.Before(end) || late.Sub(early) > 12*time.Hour {
 			t.Errorf("%s with 20 hours to go is given %v to %v", name, early.Sub(p.now), late.Sub(p.now))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"stampede/internal/outlook"
 	"stampede/internal/training"
 )
 
@@ -44,7 +45,8 @@ func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	history := reservoir(distinct(lessons), o.HistorySize)
+	all := distinct(lessons)
+	history := reservoir(all, o.HistorySize)
 	file := modelFile{Format: modelFormat, Version: modelVersion, History: history, Applications: map[string]*profile{}}
 	var enough bool
 	if file.General, enough = learn(history, o.FalseAlarmCost); !enough {
@@ -55,18 +57,21 @@ func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
 			file.Borrowed = append(file.Borrowed, l.ID)
 		}
 	}
+	file.General.Failing = failingOf(all, outlook.UsualFailing)
 	if o.GeneralOnly {
 		for i := range history {
 			history[i].Programs, history[i].Nodes = nil, nil
 		}
 		return newModel(file)
 	}
-	for name, own := range groupBy(history, func(l runSummary) string { return l.Application }) {
+	application := func(l runSummary) string { return l.Application }
+	allOf := groupBy(all, application)
+	for name, own := range groupBy(history, application) {
 		p, enough := learn(own, o.FalseAlarmCost)
 		if !enough {
 			p = file.General
 		}
-		p.Programs, p.Nodes = normsOf(own), nodeTimesOf(own)
+		p.Programs, p.Nodes, p.Failing = normsOf(own), nodeTimesOf(own), failingOf(allOf[name], file.General.Failing)
 		file.Applications[name] = &p
 	}
 	return newModel(file)
@@ -109,6 +114,19 @@ func learn(runs []runSummary, cost float64) (p profile, enough bool) {
 		p = profile{Centres: centresOf(runs), Sensitivity: bestSensitivity(runs, cost)}
 	}
 	return p, enough
+}
+
+// failingOf is the share of the runs that failed, with a few added that fail as expected. It must be given all the
+// runs, since the reservoir favours failures.
+func failingOf(runs []runSummary, expected float64) float64 {
+	const least = 0.001 // so that rounding leaves no certainty
+	failures := enoughRuns * expected
+	for _, run := range runs {
+		if run.Label == failed {
+			failures++
+		}
+	}
+	return min(max(rounded(failures/float64(len(runs)+enoughRuns)), least), 1-least)
 }
 
 func centresOf(runs []runSummary) []features {

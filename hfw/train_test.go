@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"stampede/ingest/netlogger"
@@ -185,5 +186,27 @@ func TestARunThatIsStoppedBeforeItIsSeenToStartCanBeStudied(t *testing.T) {
 	}
 	if taught, ended := Study(set.Run("rotated")); !ended || taught.summary.Label != failed {
 		t.Errorf("the lesson is %+v, %v", taught, ended)
+	}
+}
+
+func TestPastRunsSetTheChanceOfARunThatHasJustBegun(t *testing.T) {
+	// The history has room for a tenth of them, and favours failures.
+	lessons := slices.Concat(lessonsOf("sound", clean, 190, nil), lessonsOf("sound", failed, 10, nil),
+		lessonsOf("shaky", clean, 40, nil), lessonsOf("shaky", failed, 160, nil))
+	model, err := Train(lessons, TrainOptions{HistorySize: 40, Background: Default().History()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for application, want := range map[string]float64{"sound": 0.95, "shaky": 0.2, "unheard of": 0.575} {
+		p := newPlay("root")
+		p.model = model
+		p.emit(events.Plan, "dax.label", application).nodes("a", 1, 5)
+		for i := range 30 {
+			p.nodes("b"+strings.Repeat("x", i), 3, 5)
+		}
+		health := p.begin().passAll("a", 0, 1).assess().Health
+		if chance, _ := p.monitor.Chance(p.now); math.Abs(chance-want) > 0.04 || health != Healthy {
+			t.Errorf("%s is %s with a chance of %.3f, want about %.2f", application, health, chance, want)
+		}
 	}
 }

@@ -78,6 +78,8 @@ type Work struct {
 	Programs []*Program
 	Nodes    int   // all of them, with those that are done
 	Running  []Try // each has taken as long as it has run so far. One that has Failed is bound to
+	// Failing is the share of past runs like this one that failed, under 1. It is 0 if none are known.
+	Failing float64
 	// Standing returns a node's stage and its tries left, which are 0 if it has finished.
 	Standing func(*workflow.Job) (Stage, int)
 }
@@ -135,7 +137,7 @@ type Forecast struct {
 // Forecast plays the work through so many worlds.
 func (r *Record) Forecast(work Work, cure Cure, worlds int) *Forecast {
 	v := r.view(work, cure, false)
-	f := &Forecast{view: v, beliefs: v.explain(), surprise: v.surprise()}
+	f := &Forecast{view: v, beliefs: v.explain(), surprise: v.surpriseOf(work)}
 	f.play(worlds)
 	if r.bounces > 0 {
 		f.addBounces(r.view(work, cure, true))

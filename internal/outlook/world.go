@@ -249,18 +249,3 @@ func (w *world) allFail(program, retries int, own, rounds float64) float64 {
 	}
 	return chance
 }
-
-// surprise is the chances of fatal trouble of which there is no sign yet.
-type surprise struct {
-	program float64 // that one which has not run is broken
-	other   float64 // such as a lasting outage, or a bad job
-}
-
-// laterOdds are those of such other trouble over a whole run.
-const laterOdds = 0.12
-
-func (v *view) surprise() surprise {
-	program := brokenOdds * float64(v.untested) / float64(v.allPrograms)
-	other := laterOdds * min(float64(v.unfinished)/float64(v.allNodes), 1)
-	return surprise{program / (1 + program), other / (1 + other)}
-}
