@@ -51,7 +51,11 @@ func TestALeakIsAlertedAlikeAtAnyScale(t *testing.T) {
 
 func TestJobsThatWillNotMeetTheirRequestAreNotAlerted(t *testing.T) {
 	for name, play := range map[string]func(*batch){
-		"a start-up":  func(b *batch) { b.grow(0, 5*time.Minute, 30, 65, 93) },
+		"a start-up": func(b *batch) { b.grow(0, 5*time.Minute, 30, 65, 93) },
+		"a full cache": func(b *batch) {
+			b.pass(1, 3, b.memory/2)
+			b.grow(0, 5*time.Minute, 63, 100)
+		},
 		"a slow leak": func(b *batch) { b.grow(0, time.Hour, 30, 31, 32, 33, 34, 35, 36, 37, 38) },
 		"a held job": func(b *batch) {
 			b.grow(0, 5*time.Minute, steadily(12, 96)...)
@@ -84,6 +88,46 @@ func TestWaitingJobsAreRaisedOnceALeakHasAllButFilledItsRequest(t *testing.T) {
 	if !f.Automatic || !f.Limit.Foreseen || f.Limit.To != 4096 || len(f.Queued) > 0 || !cmp.Equal(raised, []string{"7.2", "7.3"}) ||
 		filepath.Base(f.SubmitFiles[0]) != "fit.sub" || !strings.HasPrefix(f.Commands[0], "stampede mend ") || !strings.Contains(f.Cause, "to 1.9 GB of the 2 GB") {
 		t.Errorf("%+v", f)
+	}
+}
+
+func TestHowNearAJobMustBeForARaiseDependsOnItsReadingsAndSiblings(t *testing.T) {
+	const apart = 5 * time.Minute
+	passedWith := func(mb int) func(*batch) { return func(b *batch) { b.pass(1, 2, mb) } }
+	levelledAt := func(percents ...int) func(*batch) {
+		return func(b *batch) { b.start(1); b.grow(1, apart, percents...) }
+	}
+	ranOut := func(b *batch) {
+		b.start(1)
+		b.grow(1, apart, 50, 103)
+		b.hold(1, 34, 102, "Job has gone over cgroup memory limit of 2000 megabytes. Last measured usage: 2060 megabytes.")
+	}
+	long, brief, creeping := steadily(14, 94), []int{35, 45, 55, 65, 75, 85, 95}, []int{76, 78, 80, 82, 84, 86, 88, 90, 92, 94}
+	for name, c := range map[string]struct {
+		sibling  func(*batch)
+		percents []int
+		want     bool
+	}{
+		"a long climb":                     {nil, long, true},
+		"one with readings to spare":       {nil, creeping, false},
+		"one that eases off":               {nil, []int{30, 38, 46, 54, 62, 70, 78, 86, 91, 95}, false},
+		"a brief climb":                    {nil, brief, false},
+		"a brief one, far above a sibling": {passedWith(1000), brief, true},
+		"a long one, near a sibling":       {passedWith(1790), long, false},
+		"near one that has levelled off":   {levelledAt(60, 92), long, false},
+		"after a sibling ran out":          {ranOut, steadily(12, 80), true},
+	} {
+		b := submitted(4, 2000, "")
+		if c.sibling != nil {
+			c.sibling(b)
+		}
+		b.start(0)
+		b.grow(0, apart, c.percents...)
+		report := b.report(t, diagnosis.Options{})
+		got := slices.ContainsFunc(report.Advice.Fixes, func(f diagnosis.Fix) bool { return f.Automatic && f.Limit != nil && f.Limit.Foreseen })
+		if got != c.want || report.JobsAtRisk.Alerted != 1 {
+			t.Errorf("%s: %+v, %+v", name, report.JobsAtRisk, report.Advice.Fixes)
+		}
 	}
 }
 

@@ -23,7 +23,8 @@ func (v adviser) forestall(others []proposal) (proposals []proposal) {
 	}
 	for _, alert := range v.alerts {
 		name := alert.Attempt.Job.Name
-		if !alert.Sure || seen[name] || float64(alerted[name]) < shareForSiblings*float64(alerted[name]+v.uses.of(name).passed) ||
+		short := alerted[name] + alert.SiblingsDied
+		if !alert.Sure || seen[name] || float64(short) < shareForSiblings*float64(short+v.uses.of(name).passed) ||
 			alert.Reading.RequestMB>>mostRaises >= alert.FirstRequestMB { // a leak with no end is not to be fed for ever
 			continue
 		}

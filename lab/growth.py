@@ -6,15 +6,18 @@ With --guard it is a trial too, judged by the schedd's records. The seed fixes t
 """
 import argparse
 import concurrent.futures
+import datetime
 import json
 import math
 import os
 import random
+import re
 import shlex
 import shutil
 import sys
 import tempfile
 import time
+import zoneinfo
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -22,7 +25,7 @@ from condor import Pool
 from dagman_run import Record
 from growth_shapes import CALM, LEAKS, sizes
 from trouble_scenarios import HELD
-from trouble_study import Study, attempts_in, put
+from trouble_study import Attempt, Study, attempts_in, put
 from troubles import VANILLA, Queue, guarding, query
 
 TICK = 5  # seconds between looks at the queue
@@ -48,6 +51,7 @@ class Run:
             study.settings[item]["sizes"] = " ".join(map(str, plan))
             self.planted[item] = {"shape": shapes[leaks].__name__, "leaks": leaks, "peak_mb": max(plan), "seconds": len(plan)}
         self.width = len(study.items)
+        self.first_edit: float | None = None  # of a file, by the guard
         if self.width > 4 and (args.guard or rng.random() < 0.5):
             self.run_in_two_waves(rng, life)
 
@@ -72,6 +76,7 @@ class Run:
             still, end = 0, time.time() + self.args.timeout
             while still < (6 if self.args.guard else 2) and time.time() < end:
                 time.sleep(TICK)
+                self.first_edit = self.first_edit or min((path.stat().st_mtime for path in self.changed()), default=None)
                 if not (jobs := self.jobs(queue)):
                     break
                 states = {job["JobStatus"] for job in jobs if job["JobUniverse"] == VANILLA}
@@ -81,27 +86,45 @@ class Run:
         put(self.args.out / "truth" / f"{study.name}.json", json.dumps(truth, indent=1) + "\n")
         return truth
 
+    def changed(self) -> list[Path]:
+        return [path for name, text in self.study.files.items() if (path := self.study.dir / name).read_bytes() != str(text).encode()]
+
+    def first(self, event: str, attempts: list[Attempt]) -> float:
+        """When an event was first logged for any of them, rounded down to a second; infinite if it never was."""
+        stamps = [stamp for attempt in attempts for stamp in re.findall(rf"(\d[\d-]+ [\d:]+) {event}", attempt.text)]
+        zone = zoneinfo.ZoneInfo(self.pool.zone)
+        return datetime.datetime.fromisoformat(min(stamps)).replace(tzinfo=zone).timestamp() if stamps else math.inf
+
     def truth(self, records: list[Record]) -> Record:
         study = self.study
         jobs: dict[str, Record] = {item: plan | {"starts": []} for item, plan in self.planted.items()}
-        for attempt in attempts_in(self.args.out / "runs" / study.name, study):
+        attempts = attempts_in(self.args.out / "runs" / study.name, study)
+        for attempt in attempts:
             if attempt.host and attempt.item in jobs:
                 jobs[attempt.item]["starts"].append(attempt.end)
-        changed = [name for name, text in study.files.items() if (study.dir / name).read_bytes() != str(text).encode()]
+        first_hold = self.first("Job was held", attempts)
+        for item, job in jobs.items():
+            job["waited"] = self.first("Job executing", [a for a in attempts if a.item == item]) > first_hold
         edited = {job["id"] for job in records if job["item"] in jobs and job["RequestMemory"] != str(self.request)}
         return {"form": study.form, "request_mb": self.request, "first_wave": self.width, "jobs": jobs,
-                "files_changed": changed, "jobs_edited": len(edited)}
+                "files_changed": [str(path.relative_to(study.dir)) for path in self.changed()], "jobs_edited": len(edited),
+                "logs_readings": study.log != "none",
+                "edit_ahead_s": round(first_hold - self.first_edit, 1) if self.first_edit and first_hold < math.inf else None}
 
 
 def figures(truths: list[Record]) -> bool:
-    """Prints the trial's last line, and says whether the calm runs were left alone."""
+    """Prints the trial's last lines, and says whether the calm runs were left alone."""
     calm = [t for t in truths if not any(job["leaks"] for job in t["jobs"].values())]
     untouched = sum(not t["files_changed"] and not t["jobs_edited"] for t in calm)
-    waiting = [job for t in truths for job in list(t["jobs"].values())[t["first_wave"]:] if job["leaks"]]
     leaking = [job for t in truths for job in t["jobs"].values() if job["leaks"]]
+    waiting = [job for job in leaking if job["waited"]]
+    waited = [t for t in truths if any(job["waited"] for job in t["jobs"].values())]
+    ahead = [t for t in waited if (t["edit_ahead_s"] or 0) > 0]
     print(f"calm runs untouched {untouched} of {len(calm)}, leaking jobs finished "
-          f"{sum('passed' in job['starts'] for job in leaking)} of {len(leaking)}, those of a second wave at their first start "
-          f"{sum(job['starts'] == ['passed'] for job in waiting)} of {len(waiting)}")
+          f"{sum('passed' in job['starts'] for job in leaking)} of {len(leaking)}")
+    print(f"of {len(truths) - len(calm)} runs with a leak, {len(waited)} had jobs yet to start at the first hold, and "
+          f"{sum(t['logs_readings'] for t in waited)} of those log readings; raised before that hold {len(ahead)}")
+    print(f"leaking jobs that had yet to start and were never held {sum('held' not in job['starts'] for job in waiting)} of {len(waiting)}")
     return untouched == len(calm)
 
 

@@ -77,7 +77,7 @@ func (f Fix) raiseSentences() []string {
 	}
 	var evidence []string
 	if l.Foreseen {
-		evidence = append(evidence, "running jobs have all but filled theirs and still grow, and are left to run")
+		evidence = append(evidence, "running jobs are growing into theirs, and are left to run")
 	} else if l.Reached > l.From {
 		evidence = append(evidence, "use had reached "+l.Words(l.Reached)+" when it was cut short")
 	}

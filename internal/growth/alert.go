@@ -20,28 +20,20 @@ type Alert struct {
 
 	Reading        *workflow.Reading // the latest, if the limit is its memory
 	FirstRequestMB int32             // of its program
-	// Sure means that it is too near its request, and grows too steadily, to level off under it.
+	SiblingsDied   int               // of its program's starts, by running out
+	// Sure means that it is too near its request to be given longer to level off, or that a sibling ran out of as much.
 	Sure bool
 }
-
-// A tree's alert costs a line on a screen, but a raise edits files, so it needs more. A job that levels off just under
-// its request looks like a leak until it does, and one that stays under sureShare is never taken for one.
-const (
-	sureShare    = 0.95
-	sureReadings = 6
-	sureBend     = 0.6 // the latest pace against that before; less is easing off
-	afterStartUp = 0.4 // the share of its age from which the pace before is taken
-)
 
 func (t *Tracker) memoryAlert(tr *track) Alert {
 	now, first, s := tr.last(), tr.curve[0], t.siblingsOf(tr.start)
 	memory := fix.LimitOf(memoryCommand)
 	grown := int64((now.share-first.share)*float64(tr.reading.RequestMB) + 0.5)
 	return Alert{Attempt: tr.start.Attempt, Host: tr.start.Host, Problem: problem.OutOfMemory, Risk: tr.risk, Reading: tr.reading, FirstRequestMB: s.firstRequestMB,
-		At: tr.start.Began.Add(seconds(now.age + min(tr.secondsLeft(), now.age))),
+		SiblingsDied: s.died, At: tr.start.Began.Add(seconds(now.age + min(tr.secondsLeft(), now.age))),
 		Reason: fmt.Sprintf("its memory has grown by %s in %s, to %s of the %s that it asked for", memory.Words(grown),
 			words.Span(seconds(now.age-first.age)), memory.Words(int64(tr.reading.UsedMB)), memory.Words(int64(tr.reading.RequestMB))),
-		Sure: now.share > 1 || now.share >= sureShare && len(tr.curve) >= sureReadings && now.share > s.peak && tr.pace(lately, 1) >= sureBend*tr.pace(afterStartUp, lately)}
+		Sure: tr.sure || s.ranOutOf(tr.reading.RequestMB)}
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s+0.5) * time.Second }

@@ -35,7 +35,6 @@ func (c curve) pace(from, to float64) float64 {
 // A pace is taken over the latest part of a start's age, since single readings are late by up to a pool's interval.
 const (
 	lately      = 0.8
-	aWhile      = 0.7
 	forSomeTime = 0.55
 )
 
@@ -46,6 +45,13 @@ func (c curve) shortestGap() float64 {
 		gap = min(gap, c[i].age-c[i-1].age)
 	}
 	return gap
+}
+
+// rise is the usual one between its latest readings.
+func (c curve) rise() float64 {
+	const latest = 3
+	rises := min(len(c)-1, latest)
+	return (c.last().share - c[len(c)-1-rises].share) / float64(max(rises, 1))
 }
 
 // left is the seconds until the request is reached at a pace. It is infinite for none.
@@ -73,22 +79,25 @@ func (c curve) lapses() float64 {
 
 // The features of a reading. Each is a ratio or a count, so that it means the same for jobs of minutes and of days.
 const (
-	share        = iota // of the request
-	leftLately          // the time left at the latest pace, against its age
-	leftOverall         // the same at the pace of about the later half of its age
-	leftUnproven        // the same, made larger where the pool has had few looks at it: a start-up takes few
-	readings            // how many there are
-	siblingsAge         // the longest life of those that passed, against the age at which it would reach the request
-	siblingsPeak        // its share, against the largest of those that passed
-	siblingsDied        // the share of those that ended which ran out
+	share         = iota // of the request
+	leftLately           // the time left at the latest pace, against its age
+	leftOverall          // the same at the pace of about the later half of its age
+	leftUnproven         // leftLately, made larger where the pool has had few looks at it: a start-up takes few
+	readings             // how many there are
+	siblingsAge          // the longest life of those that passed, against the age at which it would reach the request
+	siblingsPeak         // its share, against the largest of those that passed
+	siblingsDied         // the share of those that ended which ran out
+	siblingsReach        // the largest share of any that still grows, itself included, or 1 if one ran out
 	featureCount
 )
 
 var featureNames = [featureCount]string{"share", "left_lately", "left_overall", "left_unproven", "readings", "siblings_age",
-	"siblings_peak", "siblings_died"}
+	"siblings_peak", "siblings_died", "siblings_reach"}
 
-// usualLooks is the age, in a pool's intervals, at which leftUnproven is the plain time left.
-const usualLooks = 10
+const (
+	usualLooks = 10  // the age, in a pool's intervals, at which leftUnproven is the plain time left
+	mostProof  = 1.3 // times shorter it can get: an old job may still end before it meets its request
+)
 
 // features are levels from 0 to topLevel, which are coarse enough to keep a tree from learning single jobs.
 type features [featureCount]uint8
@@ -100,27 +109,20 @@ func linearLevel(x float64) uint8 { return uint8(min(max(x, 0), 1) * topLevel) }
 // ratioLevel has four levels for each doubling, with 1 in the middle.
 func ratioLevel(x float64) uint8 { return uint8(min(max(topLevel/2+4*math.Log2(x), 0), topLevel)) }
 
-// siblings is what has become of a program's starts.
-type siblings struct {
-	passed, died   int
-	longest        float64 // seconds, of those that passed
-	peak           float64 // share of the request, likewise
-	firstRequestMB int32
-}
-
-func (c curve) features(s *siblings) (f features) {
+func (c curve) features(s *siblings, others company) (f features) {
 	now := c.last()
-	looks := now.age / c.shortestGap() / usualLooks
+	looks := now.age / min(c.shortestGap(), others.shortestGap) / usualLooks
 	f[share] = linearLevel(now.share)
 	f[leftLately] = ratioLevel(c.left(c.pace(lately, 1)) / now.age)
 	f[leftOverall] = ratioLevel(c.secondsLeft() / now.age)
-	f[leftUnproven] = ratioLevel(c.left(c.pace(aWhile, 1)) / now.age / (looks * looks))
+	f[leftUnproven] = ratioLevel(c.left(c.pace(lately, 1)) / now.age / min(looks*looks, mostProof))
 	f[readings] = uint8(min(len(c), topLevel))
 	f[siblingsAge], f[siblingsPeak] = topLevel, topLevel
 	if s.passed > 0 {
 		f[siblingsAge] = ratioLevel(s.longest / (now.age + c.secondsLeft()))
 		f[siblingsPeak] = linearLevel(0.5 + now.share - s.peak)
 	}
-	f[siblingsDied] = linearLevel(float64(s.died) / float64(max(s.died+s.passed, 1)))
+	f[siblingsDied] = linearLevel(others.died)
+	f[siblingsReach] = linearLevel(max(now.share, others.reach))
 	return f
 }

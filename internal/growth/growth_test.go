@@ -81,6 +81,41 @@ func TestAReplayOfSamplesAlertsTheJobsThatTheTrackerDoes(t *testing.T) {
 	}
 }
 
+func TestALeakIsSureBeforeTheFirstDeathInMostRunsAndNeverWhereAllLevelOff(t *testing.T) {
+	const timeToAct = 3 * time.Second
+	roots, _ := recordedSamples(t)
+	var died, ahead, calm int
+	for _, root := range roots {
+		var sure, death time.Time
+		tracker, beyond := NewTracker(nil, nil), false
+		tracker.ended = func(start *workflow.Start, tr *track, ranOut bool) {
+			if ranOut && tr != nil && death.IsZero() {
+				death = start.Began.Add(start.Duration)
+			}
+		}
+		for step := range workflow.NewCursor(root).AllSteps {
+			tracker.Observe(step)
+			beyond = beyond || step.Kind == workflow.StartMeasured && step.Reading.UsedMB > step.Reading.RequestMB
+			if sure.IsZero() && slices.ContainsFunc(tracker.Alerts(step.At), func(a Alert) bool { return a.Sure }) {
+				sure = step.At
+			}
+		}
+		switch {
+		case !death.IsZero():
+			if died++; !sure.IsZero() && death.Sub(sure) >= timeToAct {
+				ahead++
+			}
+		case !beyond && !sure.IsZero():
+			t.Errorf("%s: no job met its request", root.SubmitDir)
+		case len(tracker.programs) > 0:
+			calm++
+		}
+	}
+	if t.Logf("%d of %d, and %d calm", ahead, died, calm); 2*ahead <= died {
+		t.Error("that is no more than half")
+	}
+}
+
 func TestABacktestLeavesOutWhatTheTreeHasSeen(t *testing.T) {
 	roots, _ := recordedSamples(t)
 	if r := Backtest(roots, nil, false, 1); r.RanOut+r.Others > 0 {
@@ -117,7 +152,7 @@ func TestFeaturesAreFreeOfTheScaleOfTime(t *testing.T) {
 		for i := range slow {
 			slow[i].age *= scale
 		}
-		if got, want := slow.features(&siblings{passed: 1, longest: 90 * scale}), c.features(&siblings{passed: 1, longest: 90}); got != want {
+		if got, want := slow.features(&siblings{passed: 1, longest: 90 * scale}, company{shortestGap: 5 * scale}), c.features(&siblings{passed: 1, longest: 90}, company{shortestGap: 5}); got != want {
 			t.Fatalf("%v, not %v", got, want)
 		}
 	})

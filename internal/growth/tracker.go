@@ -31,7 +31,12 @@ type track struct {
 	start    *workflow.Start
 	reading  *workflow.Reading
 	risk     float64 // by the reading that raised its alert, or a later one; 0 while it is normal
+	sure     bool    // by its latest reading, to meet its request
 	evidence []evidence
+}
+
+func (tr *track) isGrowing(now time.Time) bool {
+	return now.Sub(tr.start.Began).Seconds() <= tr.lapses()
 }
 
 // evidence is what the tree is asked about one reading.
@@ -60,6 +65,7 @@ func (t *Tracker) Observe(step workflow.Step) {
 		delete(t.timed, step.Attempt)
 		if tr := t.growing[step.Attempt]; tr != nil {
 			tr.risk = 0
+			t.siblingsOf(tr.start).leave(tr)
 		}
 	case workflow.StartEnded:
 		t.end(step.Start)
@@ -94,12 +100,14 @@ func (t *Tracker) measure(step workflow.Step) {
 		}
 	}
 	tr.curve, tr.reading = append(tr.curve, now), step.Reading
-	if now.share > 1 { // it is too late to warn, but a warning stands
+	s := t.siblingsOf(step.Start)
+	others := s.companyOf(tr, step.At)
+	if tr.sure = tr.isSure(others.level); now.share > 1 { // it is too late to warn, but a warning stands
 		return
 	}
-	s := t.siblingsOf(step.Start)
+	s.join(tr)
 	s.firstRequestMB = cmp.Or(s.firstRequestMB, step.Reading.RequestMB)
-	f := tr.features(s)
+	f := tr.features(s, others)
 	if t.overran >= fewestOverran && t.overran > t.died {
 		tr.risk = 0
 		return
@@ -121,9 +129,11 @@ func (t *Tracker) end(start *workflow.Start) {
 	exited := start.End == workflow.EndExited || start.End == workflow.EndRequeued
 	passed := exited && start.ExitCode == 0 && start.Signal == 0
 	died := !passed && start.Ran && (tr != nil || t.ended != nil) && t.ranOut(start)
-	switch s := t.siblingsOf(start); {
+	s := t.siblingsOf(start)
+	s.leave(tr)
+	switch {
 	case died && tr != nil:
-		s.died, t.died = s.died+1, t.died+1
+		s.died, s.diedAtMB, t.died = s.died+1, max(s.diedAtMB, tr.reading.RequestMB), t.died+1
 	case passed:
 		s.passed, s.longest = s.passed+1, max(s.longest, start.Duration.Seconds())
 		if start.Measured && start.Request.MemoryMB > 0 {
@@ -176,7 +186,7 @@ func allowanceOf(d *workflow.Description) (least allowance) {
 // Alerts returns the jobs that are about to meet a limit if nothing has been logged by now, the soonest first.
 func (t *Tracker) Alerts(now time.Time) (alerts []Alert) {
 	for _, tr := range t.growing {
-		if tr.risk > 0 && now.Sub(tr.start.Began).Seconds() <= tr.lapses() {
+		if tr.risk > 0 && tr.isGrowing(now) {
 			alerts = append(alerts, t.memoryAlert(tr))
 		}
 	}

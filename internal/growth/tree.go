@@ -19,6 +19,9 @@ type node struct {
 // remote is the level of the time left at which a job is no longer heading for its request: as long again as its age.
 const remote = topLevel / 2
 
+// fewestReadings show a trend. Two show only that a job has started up.
+const fewestReadings = 3
+
 // judge returns a start's risk after a reading, or 0 if it is normal. An alert stands while the job heads for its
 // request, so that one slow reading does not clear it.
 func (n *node) judge(f features, before float64) float64 {
@@ -29,7 +32,7 @@ func (n *node) judge(f features, before float64) float64 {
 			n = n.High
 		}
 	}
-	if f[leftOverall] >= remote {
+	if f[leftOverall] >= remote || f[readings] < fewestReadings {
 		return 0
 	}
 	return max(n.Risk, before)
@@ -63,11 +66,18 @@ func (n *node) check() error {
 // Readings of one job, and jobs of one run, are much alike, so a leaf must hold more of them than rpart asks for.
 var treeOptions = cart.Options{MinSplit: 100, MinBucket: 50, Complexity: 0.005}
 
-// fit labels the readings in the last share of each failed start's life alert, and all others normal.
+// tooLate is a share of a failed start's life, a little beyond that at which a warning is due.
+const tooLate = 0.85
+
+// fit labels the readings in the last share of each failed start's life alert, and all others normal. It leaves
+// out those that come too late to be of use, which are many and easy, and would draw the cuts toward them.
 func fit(samples []Sample, interval float64) *cart.Node {
 	table := cart.Table{Factors: make([]cart.Factor, featureCount)}
 	for _, s := range samples {
 		for r := range s.readings {
+			if s.Died && r.age > tooLate {
+				break
+			}
 			row := cart.Row{Index: int32(len(table.Rows))}
 			if s.Died && r.age >= 1-interval {
 				row.Yes = 1

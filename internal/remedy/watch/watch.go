@@ -256,7 +256,7 @@ func (w *watcher) pace() time.Duration {
 		return rereadPace
 	}
 	if w.report != nil && !w.report.Status.Ended() &&
-		(w.report.Health != hfw.Healthy || w.state.Inspecting() || time.Since(w.lastFailure) < waryFor) {
+		(w.report.Health != hfw.Healthy || w.report.JobsAtRisk.Alerted > 0 || w.state.Inspecting() || time.Since(w.lastFailure) < waryFor) {
 		return max(waryPace, lookShare*w.lookCost)
 	}
 	return max(quietPace, lookShare*w.lookCost)
