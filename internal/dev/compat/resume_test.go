@@ -172,9 +172,10 @@ func TestEveryReleasedEventKeepsItsPosition(t *testing.T) {
 func TestMonitordCarriesOnFromWhereAReleaseStopped(t *testing.T) {
 	for _, release := range releases(t) {
 		pack, unbroken := unpackLive(t, release), t.TempDir()
-		logs, err := ingest.Find(filepath.Join(pack, "logs"))
+		tree := filepath.Join(pack, "logs")
+		dags, err := ingest.Find(tree)
 		must(t, err)
-		output(t, monitord(t, unbroken, append(logs, "--replay")...))
+		output(t, monitord(t, unbroken, "--replay", tree))
 		released, today := inFiles(t, filepath.Join(pack, "whole")), inFiles(t, unbroken)
 		least, most := countRows(t, filepath.Join(pack, "whole")), countRows(t, unbroken)
 		stops, err := os.ReadDir(filepath.Join(pack, "stopped"))
@@ -184,7 +185,8 @@ func TestMonitordCarriesOnFromWhereAReleaseStopped(t *testing.T) {
 				left, dir := filepath.Join(pack, "stopped", stop.Name()), t.TempDir()
 				must(t, os.CopyFS(dir, os.DirFS(left)))
 				must(t, os.Rename(filepath.Join(dir, journalFile), journalIn(dir)))
-				output(t, monitord(t, dir, logs...))
+				output(t, monitord(t, dir, dags...))
+				output(t, monitord(t, dir, "--replay", tree)) // for the jobs with no DAG, whose folder it would follow for ever
 
 				for name, eventsIn := range map[string]func(*testing.T, string) []netlogger.Event{"archive": inArchive, "BP file": inFiles} {
 					before, after := eventsIn(t, left), eventsIn(t, dir)

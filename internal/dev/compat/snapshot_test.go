@@ -75,6 +75,8 @@ func recordLive(t *testing.T) string {
 	var err error
 	r.roots, err = ingest.Find(r.logs)
 	must(t, err)
+	r.plain = filepath.Join(copyOfDemo(t, "bad-site", r.logs), "job.log")
+	r.texts[r.plain] = read(t, r.plain)
 	whole, stopped := filepath.Join(pack, "whole"), filepath.Join(pack, "stopped")
 	must(t, os.Mkdir(whole, 0o755))
 	output(t, monitord(t, whole, "--replay", r.logs))
@@ -100,8 +102,9 @@ func recordLive(t *testing.T) string {
 type recording struct {
 	t     *testing.T
 	logs  string
-	roots []string
-	texts map[string]string // of every dagman.out, whole
+	roots []string          // the logs of the DAGs
+	plain string            // the log of the jobs with no DAG
+	texts map[string]string // of every log, whole
 }
 
 // stop kills a monitord that has followed the logs up to the last cut. Its BP file is rotated between cuts.
@@ -118,6 +121,7 @@ func (r recording) stop(dir string, cuts ...cut) {
 			must(t, os.Rename(filepath.Join(dir, bpFile), filepath.Join(dir, rotatedFile)))
 		}
 		r.grow(cut)
+		r.extend(r.plain, len(r.texts[r.plain])*(i+1)/(len(cuts)+1))
 		if i == 0 {
 			must(t, command.Start())
 		}
