@@ -60,18 +60,17 @@ func hostLetter(host *store.HostDetail) string {
 	return text
 }
 
+// hostParagraph gives no count but the evidence's. A host's totals take in jobs that would have failed anywhere.
 func hostParagraph(host store.Host) string {
-	heading := host.Name
+	paragraph := host.Name
 	if host.Site != "" {
-		heading += " (site " + host.Site + ")"
+		paragraph += " (site " + host.Site + ")"
 	}
-	paragraph := fmt.Sprintf("%s\n- %s of %s failed there, in %s.", cli.Plain(heading), words.Number(host.Failures),
-		words.GroupedCount(host.Attempts, "start"), words.GroupedCount(host.Workflows, "workflow"))
-	if host.LastFailure != nil {
-		paragraph += " The last failure was at " + words.ReadableMoment(*host.LastFailure) + "."
-	}
-	if host.Evidence != "" {
+	if paragraph = cli.Plain(paragraph); host.Evidence != "" {
 		paragraph += "\n- Evidence: " + cli.Plain(host.Evidence)
+	}
+	if host.LastFailure != nil && host.Verdict != rootcause.Slow {
+		paragraph += "\n- Our last failure there, of any cause, was at " + words.ReadableMoment(*host.LastFailure) + "."
 	}
 	return paragraph
 }

@@ -21,3 +21,12 @@ func TestEachSiteGetsItsOwnLetter(t *testing.T) {
 		t.Errorf("the letters are %q", got)
 	}
 }
+
+func TestALetterLeavesOutFailuresThatAreNotTheHosts(t *testing.T) {
+	host := store.Host{Name: "a.test", Verdict: rootcause.Exclude, Attempts: 77, Failures: 55, Evidence: "in fit, 9 of 9 starts failed here"}
+	for _, text := range []string{letters([]store.Host{host})[0].Text, hostLetter(&store.HostDetail{Host: host})} {
+		if !strings.Contains(text, "9 of 9") || strings.Contains(text, "55") || strings.Contains(text, "77") {
+			t.Errorf("the letter is %q", text)
+		}
+	}
+}
