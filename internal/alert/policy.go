@@ -100,7 +100,7 @@ func (p *Policy) changesSince(last Told, report *diagnosis.Report, now time.Time
 	}
 	told := strings.Split(last.Causes, "\n")
 	for _, cause := range report.Causes {
-		if !slices.Contains(told, causeKey(cause)) {
+		if !slices.Contains(told, causeKey(cause)) && !slices.Contains(told, kindKey(cause)) {
 			n.Events = append(n.Events, causeEvent(cause, report, now))
 		}
 	}
@@ -179,6 +179,15 @@ func silent(report *diagnosis.Report) bool {
 
 // causeKey tells one cause from another, whatever its counts.
 func causeKey(c rootcause.Cause) string {
+	id := c.ID
+	if c.Kind == rootcause.KindOutage || c.Kind == rootcause.KindDelay { // its ID moves with the estimate of where it begins
+		id = string(c.Problem)
+	}
+	return kindKey(c) + " #" + strings.ReplaceAll(database.Text(id), "\n", " ")
+}
+
+// kindKey is all that release 1 stored of a cause that it had told.
+func kindKey(c rootcause.Cause) string {
 	key := string(c.Kind)
 	if c.Kind == rootcause.KindHost || c.Kind == rootcause.KindJobNameOnHosts {
 		key += " " + cmp.Or(strings.Join(slices.Sorted(slices.Values(c.Hosts)), ","), strings.Join(c.Sites, ","))

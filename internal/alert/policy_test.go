@@ -58,3 +58,20 @@ func TestATrackerTellsEachChangeOnceAndKeepsHistoryQuiet(t *testing.T) {
 		}
 	}
 }
+
+func TestEachCauseOfOneKindIsAnnouncedOnce(t *testing.T) {
+	p, report := Policy{Started: noon, Outage: &Outage{}}, reportOf(workflow.Running, hfw.Healthy, noon)
+	var told Told
+	for _, id := range []string{"memory", "input"} {
+		report.Causes = append(report.Causes, rootcause.Cause{Kind: rootcause.KindHeld, ID: id})
+		for _, want := range []int{1, 0} {
+			d := p.Decide(report, told, true, noon)
+			if told = d.Told; len(d.Events) != want {
+				t.Errorf("%s: %d events, want %d", id, len(d.Events), want)
+			}
+		}
+	}
+	if told.Causes = "held"; len(p.Decide(report, told, true, noon).Events) > 0 {
+		t.Error("what release 1 had announced is announced again")
+	}
+}
