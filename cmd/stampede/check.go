@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"stampede/internal/cli"
 	"stampede/internal/remedy/check"
@@ -10,8 +11,9 @@ import (
 )
 
 type checkCommand struct {
-	File   string `arg:"" help:"A submit file or a DAG file."`
-	NoPool bool   `help:"Do not ask the pool whether any machine matches."`
+	File   string   `arg:"" help:"A submit file or a DAG file."`
+	Macros []string `arg:"" optional:"" name:"name=value" sep:"none" help:"Macros, as you will give them to condor_submit."`
+	NoPool bool     `help:"Do not ask the pool whether any machine matches."`
 }
 
 func (*checkCommand) Help() string {
@@ -20,11 +22,12 @@ func (*checkCommand) Help() string {
 Examples:
 
     stampede check job.sub && condor_submit job.sub
+    stampede check job.sub sample=liver n=3
     stampede check --no-pool study.dag`
 }
 
 func (c *checkCommand) Run(ctx context.Context) error {
-	result, err := check.File(ctx, c.File, check.Options{NoPool: c.NoPool})
+	result, err := check.File(ctx, c.File, check.Options{NoPool: c.NoPool, Macros: c.Macros})
 	if err != nil {
 		return err
 	}
@@ -37,7 +40,11 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		if f.Jobs > 1 {
 			others = " (and the like in " + words.GroupedCount(f.Jobs-1, "more job") + ")"
 		}
-		printPlain("%s:%d: %s: %s%s", f.File, f.Line, level, f.Message, others)
+		where := fmt.Sprintf("%s:%d", f.File, f.Line)
+		if f.Line == 0 && len(c.Macros) > 0 {
+			where = "command line"
+		}
+		printPlain("%s: %s: %s%s", where, level, f.Message, others)
 		printPlain("    %s", f.Cure)
 	}
 	if len(result.Findings) > most {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"stampede/internal/condor/dag"
 	"strings"
@@ -22,7 +23,7 @@ const maxFileBytes = dag.MaxText
 // Finding is one mistake, however many jobs have it.
 type Finding struct {
 	File          string
-	Line          int
+	Line          int  // 0 for a macro of the command line
 	Warning       bool // the jobs may run all the same
 	Message, Cure string
 	Jobs          int // that have it or its like; 0 if it is not about jobs
@@ -48,8 +49,13 @@ func (r *Result) Errors() (n int) {
 	return n
 }
 
-// Options says what a check may ask.
-type Options struct{ NoPool bool }
+// Options says what a check may ask, and how the file will be submitted.
+type Options struct {
+	NoPool bool
+	Macros []string // each name=value, as on the command line of condor_submit
+}
+
+var assignment = regexp.MustCompile(`^\+?[\w.]+ *=(?:[^\r\n]*[^\r\n\\])?$`)
 
 // File checks a submit file or a DAG. Its paths are taken from its own folder, or from the present one if that leaves
 // fewer errors.
@@ -58,9 +64,16 @@ func File(ctx context.Context, path string, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := inspect(ctx, filepath.Dir(path), filepath.Base(path), text)
+	for _, macro := range options.Macros {
+		if !assignment.MatchString(macro) {
+			return nil, fmt.Errorf("%.80q is not name=value; give one file, and then any macros", macro)
+		} else if isDAG(filepath.Base(path), text) {
+			return nil, fmt.Errorf("%s is a DAG, which takes its macros from VARS and not from the command line", path)
+		}
+	}
+	c := inspect(ctx, filepath.Dir(path), filepath.Base(path), text, options.Macros)
 	if c.Errors() > 0 && c.Dir != "." {
-		if here := inspect(ctx, ".", path, text); here.Errors() < c.Errors() && here.Jobs >= c.Jobs {
+		if here := inspect(ctx, ".", path, text, options.Macros); here.Errors() < c.Errors() && here.Jobs >= c.Jobs {
 			c = here
 		}
 	}
@@ -86,13 +99,16 @@ type checker struct {
 	open     []string // the DAGs being checked, outermost first
 }
 
-func inspect(ctx context.Context, dir, name, text string) *checker {
+func inspect(ctx context.Context, dir, name, text string, macros []string) *checker {
 	c := &checker{Result: Result{Dir: dir}, alike: map[string]*Finding{}, texts: map[string]string{}, stats: map[string]error{},
 		scripts: map[string]string{}, written: map[output]int{}, spelt: map[string]string{}, sampled: map[string]bool{}}
 	if isDAG(name, text) {
 		c.dag(ctx, dir, name, false)
 	} else {
-		c.submitFile(ctx, &source{dir: dir, file: join(dir, name), text: text})
+		if len(macros) > 0 { // condor_submit reads them first, so the file's own values override them
+			text = strings.Join(macros, "\n") + "\n" + strings.TrimPrefix(text, "\ufeff")
+		}
+		c.submitFile(ctx, &source{dir: dir, file: join(dir, name), text: text, offset: -len(macros)})
 	}
 	return c
 }

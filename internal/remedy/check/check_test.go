@@ -111,3 +111,26 @@ func TestLinesThatEndInACarriageReturnAreNamedAsTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestMacrosOfTheCommandLineComeBeforeTheFile(t *testing.T) {
+	t.Setenv("PATH", "")
+	found(t, "a", start+"input = $(in)\nown = 1\nqueue $(n) * $(own)")
+	for macros, want := range map[string]string{"n=3 in=kept own=2": "3", "n=2 in=gone": "2 a:2", "n=1 in=kept universe=vanila": "1 a:0"} {
+		result, err := File(t.Context(), "a", Options{Macros: strings.Fields(macros)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := fmt.Sprint(result.Jobs)
+		for _, f := range result.Findings {
+			got += fmt.Sprintf(" %s:%d", f.File, f.Line)
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", macros, got, want)
+		}
+	}
+	for _, bad := range []string{"b.sub", "=1", "n=1\nqueue", `n=1\`} {
+		if _, err := File(t.Context(), "a", Options{Macros: []string{bad}}); err == nil {
+			t.Errorf("%q was taken for a macro", bad)
+		}
+	}
+}

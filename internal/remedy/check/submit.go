@@ -24,7 +24,7 @@ var queueLine = regexp.MustCompile(`(?im)^\s*queue\b`)
 // source is a submit description and where it is used.
 type source struct {
 	dir, file, text string
-	offset          int       // lines before it in its file
+	offset          int       // lines before it in its file, or minus those put before it
 	node            *dag.Node // or nil
 	top             string    // the folder of the node's DAG
 	stage           string    // is the same for nodes that may run at once
@@ -36,7 +36,7 @@ type source struct {
 
 func (s *source) place(p submit.Place) place {
 	if p.File == "" {
-		return place{s.file, p.Line + s.offset}
+		return place{s.file, max(p.Line+s.offset, 0)}
 	}
 	return place{join(s.dir, p.File), p.Line}
 }
@@ -104,7 +104,7 @@ func (c *checker) submitFile(ctx context.Context, s *source) {
 		c.submitFile(ctx, s)
 		return
 	case len(s.parsed.Queues) == 0:
-		c.add("no queue", place{s.file, strings.Count(strings.TrimSpace(s.text), "\n") + 1}, 0, false,
+		c.add("no queue", s.place(submit.Place{Line: strings.Count(strings.TrimSpace(s.text), "\n") + 1}), 0, false,
 			"there is no queue statement, so no job is submitted", "End the file with the line: queue")
 	case n == 0 && !s.late:
 		c.add("no jobs", s.place(s.parsed.Queues[0].Place), 0, true, "this queues no job", "See that its count is not 0, and that its list or pattern has items.")
