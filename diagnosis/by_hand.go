@@ -86,7 +86,7 @@ func shortNames(subjects []string) []string {
 			names[i] = filepath.Base(subject)
 		}
 	}
-	return names
+	return distinct(names)
 }
 
 func whereToBegin(g *group) string {

@@ -300,7 +300,9 @@ rules:
 
   - name: output-absent
     stage: output
-    reason: 'reading from .*\(errno (2|13)\)|no such file'
+    reason: # without the scratch folder, which differs for each start and is gone
+      - 'reading from( file)? \S*/dir_\d+/(scratch/)?(?P<subject>.+?): \(errno (2|13)\)'
+      - 'reading from .*\(errno (2|13)\)|no such file'
     find: *file
     problem: missing_output
     fault: job
@@ -308,7 +310,7 @@ rules:
     may_hide: true
     hint: The program wrote it under another name, in another folder, or not at all.
     advice: Make transfer_output_files name what the program writes.
-    example: {ending: hold, code: 13, reason: 'STARTER at 10.0.0.1 failed to send file(s): error reading from /x/a.out: (errno 2) No such file or directory', subject: /x/a.out}
+    example: {ending: hold, code: 13, reason: 'STARTER at 10.0.0.1 failed to send file(s): error reading from /x/dir_71/a.out: (errno 2) No such file or directory', subject: a.out}
 
   - name: upload-refused
     stage: output
