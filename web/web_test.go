@@ -83,3 +83,11 @@ func TestEveryRecordedRunInOneFileThatStandsAlone(t *testing.T) {
 		t.Error("the same reports gave another file")
 	}
 }
+
+func TestOnlyADAGHasADAGFile(t *testing.T) {
+	for dir, want := range map[string]string{"../testdata/dagman-logs/held-for-memory": "Event log", recorded.Run(t, "broadband-33"): "DAG file"} {
+		if page := write(t, diagnose(dir)); !strings.Contains(page, "<dt>"+want+"</dt>") {
+			t.Errorf("the page of %s names no %s", dir, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"stampede/diagnosis"
 	"stampede/internal/analyzer"
 	"stampede/internal/remedy/local"
+	"stampede/internal/text/words"
 	"stampede/internal/view/pagedata"
 	"stampede/internal/view/pages"
 	"stampede/internal/view/rows"
@@ -21,7 +23,7 @@ import (
 	"time"
 )
 
-// poolPatience is how long a screen waits for the pool. One that is slower adds nothing to it.
+// poolPatience is how long a screen waits for the pool.
 const poolPatience = 3 * time.Second
 
 // diagnosed is what has been found of the runs, as much of it as the chosen output needs.
@@ -114,6 +116,10 @@ func checkHere(ctx context.Context, run *workflow.Run, report diagnosis.Report) 
 	ctx, cancel := context.WithTimeout(ctx, poolPatience)
 	defer cancel()
 	found := local.Check(ctx, run, &report, true)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		late := fmt.Sprintf("The pool did not answer within %s, so what it knows of these jobs may be missing here.", words.Span(poolPatience))
+		found.Notes = slices.Insert(found.Notes, 0, late)
+	}
 	return found.Beside(report), found.Notes
 }
 

@@ -8,6 +8,7 @@ import (
 	"stampede/internal/remedy"
 	"stampede/internal/remedy/watch"
 	"stampede/internal/text/words"
+	"stampede/internal/view/standing"
 	"stampede/workflow"
 	"time"
 )
@@ -50,7 +51,7 @@ func (c *restartCommand) Run(ctx context.Context) error {
 	if report.Undone > 0 {
 		printPlain("%s", report.Reason)
 	} else {
-		printPlain("%s is %s and %s, with %d of %d jobs done.", report.Name, report.Status, report.Health, report.Jobs.Succeeded, report.Jobs.Total)
+		printPlain("%s", standing.Sentence(&report.Summary))
 	}
 	if report.Advice.Action == diagnosis.StopAndFix {
 		printPlain("If you have not done so yet: %s", report.Advice.Fixes[0].Summary)
@@ -91,7 +92,7 @@ func (c *restartCommand) resubmit(ctx context.Context, target *watch.Target) err
 		return remedy.ErrSucceeded
 	}
 	report := target.Report(time.Now())
-	printPlain("%s is %s and %s, with %d of %d jobs done.", report.Name, report.Status, report.Health, report.Jobs.Succeeded, report.Jobs.Total)
+	printPlain("%s", standing.Sentence(&report.Summary))
 	jobs, removed := remedy.Unsuccessful(run)
 	switch {
 	case len(jobs)+len(removed) == 0:

@@ -250,7 +250,7 @@ func (e *excluder) review(ended bool) {
 		there := max(0, e.attemptsOn(r.Hosts)-r.There) // which tell nothing of how the other hosts do
 		failed := max(0, now.Failed-r.Attempts.Failed-there)
 		since := failed + max(0, now.Succeeded-r.Attempts.Succeeded)
-		if since < reviewAfter && !ended {
+		if mayGoOn := since == 0 && e.restarts && remedy.HasFailed(e.Root); since < reviewAfter && (!ended || mayGoOn) {
 			return false
 		}
 		verdict := "did not help"

@@ -29,7 +29,11 @@ func (n *narrator) introduce() {
 	if n.once {
 		doing = "mending"
 	}
-	n.say("%s %s in %s: %s, %s, %d of %d jobs done", doing, r.Name, n.Dir(), standing.Status(&r.Summary), r.Health, r.Jobs.Succeeded, r.Jobs.Total)
+	state := standing.Status(&r.Summary)
+	if !r.Status.Ended() {
+		state += ", " + string(r.Health)
+	}
+	n.say("%s %s in %s: %s, %d of %d jobs done", doing, r.Name, n.Dir(), state, r.Jobs.Succeeded, r.Jobs.Total)
 }
 
 func (n *narrator) tellChanges(first bool, now time.Time) {

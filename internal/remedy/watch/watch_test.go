@@ -134,6 +134,19 @@ func diedOfBlackHoles(t *testing.T) string {
 	return all[slices.IndexFunc(all, func(run truth) bool { return run.Outcome == "failure" && len(run.BadHosts) == 2 })].Name
 }
 
+func TestAnExclusionIsNotCalledTooLateBeforeTheRestart(t *testing.T) {
+	t.Setenv("PATH", "")
+	r := newReplay(t, diedOfBlackHoles(t), everything)
+	e := r.follow().excluder()
+	for _, e.restarts = range []bool{true, false} {
+		r.out.Reset()
+		e.Reviews = []exclusionRecord{{Hosts: []string{"n7"}, Attempts: e.starts()}}
+		if e.review(true); strings.Contains(r.out.String(), "too late") == e.restarts {
+			t.Errorf("with restarts %v: %q", e.restarts, &r.out)
+		}
+	}
+}
+
 func TestRestartGuards(t *testing.T) {
 	t.Setenv("PATH", "")
 	for want, o := range map[string]Options{

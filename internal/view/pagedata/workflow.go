@@ -60,6 +60,7 @@ type WorkflowView struct {
 	Durations  template.HTML
 	Grid       grid
 	HostsInAll int
+	IsPlain    bool // its DAGFile is then its first event log
 }
 
 // Capped is the start of a list, and how many items were left out.
@@ -94,7 +95,7 @@ func NewWorkflow(links Links, report *diagnosis.Report, run *workflow.Run, count
 	slices.SortStableFunc(children, func(a, b *diagnosis.Report) int { return cmp.Compare(calmness(a), calmness(b)) })
 	lists := lister{links, run, counts}
 	v := &WorkflowView{
-		Report: report, Ancestors: Trail(run.Parent), HostsInAll: len(report.Hosts),
+		Report: report, Ancestors: Trail(run.Parent), HostsInAll: len(report.Hosts), IsPlain: run.Source == workflow.FromEventLog,
 		ToExclude: lists.hosts(toExclude), ToWatch: lists.hosts(toWatch), BySite: lists.sites(report.Sites),
 		Problems: lists.problems(report), ByCause: viewsOf(report.Causes, mostRows, lists.cause),
 		StuckList: links.Attempts(run.ID, rows.AttemptFilter{Stuck: true}), Uses: newUses(counts.Uses), Starts: newStarts(report, run),
