@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"stampede/hfw"
 	"stampede/internal/fix"
@@ -31,7 +32,8 @@ type proposal struct {
 }
 
 func (a *Analysis) advise(report *Report) Advice {
-	v := adviser{Analysis: a, report: report, exclusion: exclusionOf(report.Findings), target: targetOf(a.run, report)}
+	v := adviser{Analysis: a, report: report, exclusion: exclusionOf(report.Findings, a.overrides), target: targetOf(a.run, report)}
+	v.target.Overrides = maps.Clone(a.overrides)
 	advice := Advice{Action: None, Summary: "Nothing to do: let it run.", Commands: []string{}, SubmitLines: []string{},
 		Exclusion: v.exclusion, Fixes: v.fixes()}
 	switch {
@@ -40,7 +42,7 @@ func (a *Analysis) advise(report *Report) Advice {
 		advice.Action, advice.Summary, advice.Cause = v.actionOf(first), first.Summary, first.Cause
 		advice.Commands, advice.SubmitLines = first.Commands, first.SubmitLines
 		if advice.Action == ExcludeHosts && advice.Exclusion == nil {
-			advice.Exclusion = (&Exclusion{Hosts: first.Hosts, Sites: first.Sites}).written(len(first.Hosts), len(report.Hosts))
+			advice.Exclusion = (&Exclusion{Hosts: first.Hosts, Sites: first.Sites}).written(len(first.Hosts), len(report.Hosts), a.overrides)
 		}
 	case report.Status == workflow.Succeeded:
 		advice.Summary, advice.SubmitLines = v.afterSuccess()
@@ -73,6 +75,7 @@ func (v adviser) fixes() []Fix {
 		if v.run.Stopped() != "" || v.run.Halted() || v.report.Status == workflow.Removed { // nothing overrides a person
 			p.Automatic, p.Check = false, ""
 		}
+		v.withoutRefusedRestart(&p)
 		fixes[i] = p.Written()
 	}
 	return fixes
@@ -164,7 +167,7 @@ func (v adviser) actionOf(f Fix) Action {
 func isHeld(job fix.Job) bool { return job.Held }
 
 func (v adviser) afterSuccess() (summary string, lines []string) {
-	sentences, lines := v.uses.waste()
+	sentences, lines := v.uses.waste(v.overrides)
 	if v.exclusion != nil {
 		sentences = append([]string{fmt.Sprintf("Keep the next one off %s, and tell the pool's administrator.",
 			v.exclusion.names())}, sentences...)

@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"slices"
 	"stampede/hfw"
+	"stampede/internal/fix"
 	"stampede/internal/growth"
 	"stampede/internal/private"
 	"stampede/internal/problem"
@@ -52,6 +53,7 @@ type replay struct {
 	started     time.Time                  // the latest execution
 	causeAtFlag []string                   // a sentence for each execution
 	uses        uses
+	overrides   fix.Overrides
 	lastSuccess time.Time
 	factories   map[int]bool // by cluster: whether it has jobs to make
 	dagmen      map[*workflow.Run]workflow.DAGManState
@@ -78,6 +80,7 @@ func (a *Analysis) catchUp() {
 			growth:      growth.NewTracker(private.Of(a.model).Growth(), a.rules),
 			wrappers:    map[*workflow.Attempt]bool{},
 			passed:      map[string]bool{},
+			overrides:   fix.Overrides{},
 			factories:   map[int]bool{},
 			dagmen:      map[*workflow.Run]workflow.DAGManState{},
 		}
@@ -101,6 +104,7 @@ func (a *Analysis) observe(next monitored) {
 	case step.Kind == workflow.FactoryChanged:
 		a.factories[step.Detail.Factory.Cluster] = step.Detail.Factory.State != workflow.FactoryEnded
 	}
+	a.noteOverrides(step)
 	a.growth.Observe(step)
 	if a.tracker.Observe(step); step.Kind == workflow.StartEnded {
 		a.trees.setStarts(private.Of(a.tracker).FailedStarts())

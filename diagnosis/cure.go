@@ -112,6 +112,9 @@ func (v adviser) startAfresh(p *proposal) string {
 	if v.run.Source != workflow.FromEventLog {
 		return "and run stampede restart, which removes the held jobs and submits them afresh"
 	}
+	if v.hasNoCopy(p.Targets) {
+		return "remove the held jobs with " + p.Removal() + ", and submit them again"
+	}
 	return "remove the held jobs with " + p.Removal() + ", and run stampede restart"
 }
 

@@ -15,7 +15,7 @@ import (
 const mostOfPool = 0.5
 
 // exclusionOf returns nil if nothing is to be excluded.
-func exclusionOf(findings rootcause.Findings) *Exclusion {
+func exclusionOf(findings rootcause.Findings, overrides fix.Overrides) *Exclusion {
 	e := &Exclusion{Hosts: []string{}, Sites: []fix.Site{}}
 	lost := 0
 	for _, record := range findings.Sites {
@@ -42,13 +42,14 @@ func exclusionOf(findings rootcause.Findings) *Exclusion {
 	}
 	slices.Sort(e.Hosts)
 	slices.SortFunc(e.Sites, func(a, b fix.Site) int { return cmp.Compare(a.Name, b.Name) })
-	return e.written(lost, len(findings.Hosts))
+	return e.written(lost, len(findings.Hosts), overrides)
 }
 
 // written fills in the text, for an exclusion that loses so many of the hosts used.
-func (e *Exclusion) written(lost, used int) *Exclusion {
+func (e *Exclusion) written(lost, used int, overrides fix.Overrides) *Exclusion {
 	e.PoolShare, e.SiteList = min(words.Share(lost, used), 1), strings.Join(e.list(), ",")
-	e.Requirements, e.PegasusProfile = fix.RequirementsLine(e.Hosts, e.Sites), "condor.requirements = "+fix.Requirements(e.Hosts, e.Sites)
+	e.Requirements = strings.Join(overrides.Exclusion(e.Hosts, e.Sites), "\n")
+	e.PegasusProfile = "condor.requirements = " + fix.Requirements(e.Hosts, e.Sites)
 	return e
 }
 

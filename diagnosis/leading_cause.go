@@ -20,7 +20,7 @@ func (a *Analysis) leadingCause(findings rootcause.Findings, health hfw.Health) 
 	switch {
 	case health != hfw.Healthy && slices.Contains(needsFixing, largest.Kind):
 		return largest
-	case exclusionOf(findings) != nil && slices.ContainsFunc(causes, blamesHosts):
+	case exclusionOf(findings, nil) != nil && slices.ContainsFunc(causes, blamesHosts):
 		return firstOf(causes, blamesHosts)
 	}
 	return largest

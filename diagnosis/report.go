@@ -125,7 +125,7 @@ type Exclusion struct {
 	Hosts          []string   `json:"hosts"`
 	Sites          []fix.Site `json:"sites"`
 	PoolShare      float64    `json:"pool_share" doc:"Their share of the hosts that the run has used"`
-	Requirements   string     `json:"requirements" doc:"A line to put just before a submit file's queue statement. It adds to the file's requirements, unless they are spelt +Requirements"`
+	Requirements   string     `json:"requirements" doc:"To put just before a submit file's queue statement, where it adds to the file's requirements. It is one line, or five if the run's files may set +Requirements"`
 	PegasusProfile string     `json:"pegasus_profile" doc:"A line for pegasus.properties, if the workflow has no requirements profile; else join its expression to that with &&"`
 	SiteList       string     `json:"site_list" doc:"The names, separated by commas"`
 }

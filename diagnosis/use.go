@@ -68,7 +68,7 @@ const (
 var leastWaste = map[string]int64{"request_memory": 2 << 10, "request_disk": 10 << 20} // 2 GB and 10 GB
 
 // waste returns a sentence for each of the largest, and the lines for the submit file of the first one's program.
-func (u *uses) waste() (sentences, lines []string) {
+func (u *uses) waste(overrides fix.Overrides) (sentences, lines []string) {
 	type finding struct {
 		name, sentence, line string
 		weight               float64
@@ -86,7 +86,7 @@ func (u *uses) waste() (sentences, lines []string) {
 			if peak == 0 || asked < wasteFactor*enough || asked-enough < leastWaste[command] {
 				continue
 			}
-			line, of := limit.Line(enough), ofProgram(name)
+			line, of := overrides.Spell(*limit).Line(enough), ofProgram(name)
 			found = append(found, finding{name, fmt.Sprintf("The %s jobs%s asked for %s of %s, and none used more than %s: next time, %s.",
 				words.Number(one.passed), of, limit.Words(asked), strings.TrimPrefix(command, "request_"), limit.Words(peak), line),
 				line, float64(one.passed) * float64(asked-enough) / float64(leastWaste[command])})

@@ -27,6 +27,12 @@ func queued(cluster, proc, second int) string {
 	return jobRecord(0, cluster, proc, second, "Job submitted from host: <10.0.0.1:9618>")
 }
 
+// fromCopy gives the submissions in a log the line that HTCondor writes for a copy of a submit file.
+func fromCopy(text, log string) string {
+	return strings.ReplaceAll(log, "submitted from host: <10.0.0.1:9618>\n",
+		"submitted from host: <10.0.0.1:9618>\n    "+submit.Parse(text).Raw("submit_event_user_notes")+"\n")
+}
+
 func ran(cluster, proc, second, exit int) string {
 	return jobRecord(1, cluster, proc, second, "Job executing on host: <10.0.0.2:9618?alias=n1>") +
 		jobRecord(5, cluster, proc, second+1, fmt.Sprintf("Job terminated.\n\t(1) Normal termination (return value %d)", exit))
@@ -88,7 +94,8 @@ func TestAnEventLogsOwnTimeConfirmsTheZone(t *testing.T) {
 
 func TestWhatIsSubmittedAgainIsTheSameJob(t *testing.T) {
 	first := queued(1, 0, 0) + queued(1, 1, 0) + queued(1, 2, 0) + ran(1, 0, 1, 0) + ran(1, 1, 3, 1) + ran(1, 2, 5, 1)
-	both := first + queued(2, 0, 60) + queued(2, 1, 60) + ran(2, 0, 61, 0) + ran(2, 1, 63, 0)
+	second := queued(2, 0, 60) + queued(2, 1, 60) + ran(2, 0, 61, 0) + ran(2, 1, 63, 0)
+	both := first + second
 	only := func(jobs ...int) string {
 		text, err := submit.Read("", fitSub, submit.Options{Read: func(string) (string, error) { return "a\nb\nc\n", nil }}).Only(jobs)
 		must(t, err)
@@ -99,10 +106,10 @@ func TestWhatIsSubmittedAgainIsTheSameJob(t *testing.T) {
 		want string
 	}{
 		"not at all":        {files{"jobs.log": first}, "failed 1+2/3 in 1"},
-		"from a copy":       {files{"jobs.log": both, "fit.sub" + submit.CopySuffix: only(1, 2)}, "succeeded 3+0/3 in 2"},
+		"from a copy":       {files{"jobs.log": first + fromCopy(only(1, 2), second), "fit.sub" + submit.CopySuffix: only(1, 2)}, "succeeded 3+0/3 in 2"},
 		"from another list": {files{"jobs.log": both, "two.sub": strings.Replace(fitSub, "list", "two", 1), "two.txt": "c\nb\n"}, "succeeded 3+0/3 in 2"},
 		"from a cut list":   {files{"jobs.log": both, "list.txt": "b\nc\n"}, "succeeded 3+0/3 in 2"},
-		"only in part": {files{"jobs.log": first + queued(2, 0, 60) + ran(2, 0, 61, 0), "fit.sub" + submit.CopySuffix: only(2)},
+		"only in part": {files{"jobs.log": first + fromCopy(only(2), queued(2, 0, 60)) + ran(2, 0, 61, 0), "fit.sub" + submit.CopySuffix: only(2)},
 			"failed 2+1/3 in 2"},
 		"logged twice": {files{"jobs.log": first, "logs/copy.log": first}, "failed 1+2/3 in 1"},
 		"by a factory": {files{"jobs.log": jobRecord(35, 1, -1, 0, "Cluster submitted from host: <10.0.0.1:9618>") +

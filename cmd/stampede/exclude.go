@@ -212,8 +212,10 @@ func (c *excludeCommand) describe(plan *remedy.Exclusion, found rootcause.Findin
 	if 2*lost > len(used) {
 		fmt.Println("That is more than half of them, so jobs may wait long or find no host.")
 	}
-	printPlain(classad.WhereToPaste)
-	printPlain("  %s", remedy.SubmitLine(plan.After))
+	printPlain("For a submit file, just before its queue statement:")
+	for _, line := range target.ExclusionLines(plan.After) {
+		printPlain("  %s", line)
+	}
 }
 
 // account prints what was done, or would be.

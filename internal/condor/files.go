@@ -6,3 +6,6 @@ const (
 	NodeLogSuffix    = ".nodes.log"  // the job event log that it reads
 	SubmissionSuffix = ".condor.sub" // its own submit file
 )
+
+// CopyNote begins the line that Stampede's copy of a submit file adds to the log of each of its jobs. The copy's mark follows.
+const CopyNote = "Submitted again by Stampede, from copy "

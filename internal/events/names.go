@@ -79,3 +79,9 @@ const (
 
 // CommandPrefix begins the name of each field that holds a command of a submit file.
 const CommandPrefix = "sub_"
+
+// Two such fields hold no command, but tell of the file.
+const (
+	Overrides  = "overrides"  // the attributes that it may set by their own names, as in +Requirements
+	Incomplete = "incomplete" // it does not say all that a plain job was
+)

@@ -140,8 +140,13 @@ func (f Fix) removal() []string {
 	return f.onJobs("condor_rm", f.Queued, "")
 }
 
+// Submits reports whether the fix ends by submitting jobs again.
+func (f Fix) Submits() bool { return f.Restart || f.Then == ThenSubmit && len(f.Queued) > 0 }
+
 func (f Fix) restart() []string {
 	switch {
+	case f.NoCopy:
+		return nil
 	case f.Then == ThenSubmit && len(f.Queued) > 0: // they would never drain
 		return []string{f.Run.stampede("restart")}
 	case !f.Restart:

@@ -19,6 +19,7 @@ type Limit struct {
 	Foreseen  bool   `json:"foreseen" doc:"No job has run out yet: running ones are about to, and the raise is for those that wait"`
 
 	Rare   bool     `json:"-"` // few jobs need more, and HTCondor could give it to those alone
+	Forced bool     `json:"-"` // its line sets the attribute, which overrides the command
 	Others int64    `json:"-"` // the most that any job of the same submit files asks for, where that is above To
 	Ladder []string `json:"-"` // the submit file's own commands that name further steps, such as retry_request_memory
 }
@@ -66,7 +67,12 @@ func (l Limit) Value(amount int64) string {
 }
 
 // Line returns the submit file's line for an amount.
-func (l Limit) Line(amount int64) string { return l.Command + " = " + l.Value(amount) }
+func (l Limit) Line(amount int64) string {
+	if l.Forced {
+		return fmt.Sprintf("MY.%s = %d", l.Attribute, amount)
+	}
+	return l.Command + " = " + l.Value(amount)
+}
 
 // Words returns an amount for a sentence.
 func (l Limit) Words(amount int64) string {

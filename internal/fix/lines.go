@@ -12,9 +12,9 @@ func (f Fix) submitLines() []string {
 	lines := []string{}
 	switch f.Action {
 	case Raise:
-		lines = append(lines, f.Limit.lines(f.Run.Version)...)
+		lines = append(lines, f.Run.Overrides.Spell(*f.Limit).lines(f.Run.Version)...)
 	case Exclude:
-		lines = append(lines, RequirementsLine(f.Hosts, f.Sites))
+		lines = append(lines, f.Run.Overrides.Exclusion(f.Hosts, f.Sites)...)
 	}
 	return append(lines, f.Lines...)
 }
@@ -29,9 +29,23 @@ func Requirements(hosts []string, sites []Site) string {
 	return strings.Join(slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" }), " && ")
 }
 
-// RequirementsLine adds that expression to a submit file's own.
-func RequirementsLine(hosts []string, sites []Site) string {
-	return "requirements = " + classad.OwnRequirements + " && " + Requirements(hosts, sites)
+// Overrides are the attributes, in lower case, that some of a run's submit files may set by their own names, as in
+// +Requirements. HTCondor then ignores the submit command, so lines to paste must set the attribute too.
+type Overrides map[string]bool
+
+// Exclusion returns the lines that add that expression to a submit file's own.
+func (o Overrides) Exclusion(hosts []string, sites []Site) []string {
+	clause := " && " + Requirements(hosts, sites)
+	if o["requirements"] {
+		return classad.AddToEither(clause)
+	}
+	return []string{classad.AddToRequirements(clause)}
+}
+
+// Spell returns the limit with lines that have effect.
+func (o Overrides) Spell(l Limit) Limit {
+	l.Forced = o[strings.ToLower(l.Attribute)]
+	return l
 }
 
 // lines give a second request as a bare number, since units in it were misread before 25.6.1.
@@ -39,7 +53,7 @@ func (l Limit) lines(version string) []string {
 	if l.Others > l.To { // one line would lower it for them
 		return nil
 	}
-	if second := "retry_" + l.Command; l.Rare && len(l.Ladder) == 0 && submit.CameIn(second) != "" && submit.Knows(version, second) {
+	if second := "retry_" + l.Command; l.Rare && !l.Forced && len(l.Ladder) == 0 && submit.CameIn(second) != "" && submit.Knows(version, second) {
 		return []string{fmt.Sprintf("%s = %d", second, l.To)}
 	}
 	return l.Lines()

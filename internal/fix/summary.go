@@ -50,7 +50,18 @@ func (f Fix) summary() string {
 	default:
 		sentences = []string{f.Task}
 	}
+	if f.NoCopy {
+		sentences = append(sentences, f.noCopySentence())
+	}
 	return strings.Join(strings.Fields(strings.Join(append(sentences, f.Note), " ")), " ")
+}
+
+func (f Fix) noCopySentence() string {
+	if len(f.SubmitFiles) == 0 {
+		return "Submit those jobs again yourself: stampede restart finds no submit file that queues them."
+	}
+	return "Submit those jobs again yourself: stampede restart cannot until " + Files(f.SubmitFiles) +
+		" queues them as it did, with any macros that were given to condor_submit."
 }
 
 func (f Fix) raiseSentences() []string {

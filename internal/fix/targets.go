@@ -18,6 +18,8 @@ type Targets struct {
 	Failed []Job
 	// SubmitFiles are where the setting belongs. Each is joined to its DAG's directory.
 	SubmitFiles []string
+	// NoCopy means that stampede restart would refuse the jobs, since their submit file does not say all that they were.
+	NoCopy bool
 }
 
 // Run is what commands need to know of the run.
@@ -26,6 +28,8 @@ type Run struct {
 	DAGMen  []int  // the clusters of its DAGMan and those of its sub-workflows, while they are in the queue
 	Live    bool   // jobs are at work, which a restart must not lose
 	Version string // HTCondor's, or empty
+
+	Overrides Overrides
 }
 
 // Job is one job of a run.

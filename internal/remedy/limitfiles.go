@@ -23,12 +23,9 @@ const (
 // limitBlock returns the lines that raise a limit. The note repeats the amount, so that an edit of it shows. The
 // attribute's own name overrides the command, also where VARS appends that.
 func limitBlock(limit fix.Limit, forced bool) []string {
-	line := limit.Line(limit.To)
-	if forced {
-		line = fmt.Sprintf("MY.%s = %d", limit.Attribute, limit.To)
-	}
+	limit.Forced = forced
 	return []string{fmt.Sprintf(`# "stampede mend" raised %s to %d %s in the next line, which overrides any above. "stampede mend --undo" takes both out.`,
-		limit.Command, limit.To, limit.Unit), line}
+		limit.Command, limit.To, limit.Unit), limit.Line(limit.To)}
 }
 
 var limitNote = regexp.MustCompile(`# "stampede mend" raised (\w+) to (\d+) `)
@@ -67,6 +64,8 @@ type ownLimit struct {
 	beyond      bool // not even that
 	given       bool // by VARS, or by a macro that is there to be set from outside
 }
+
+func (l ownLimit) isGiven() bool { return l.given }
 
 // limitsIn returns the limit of each of a file's nodes, going by a text of that file.
 func (s *runFiles) limitsIn(file *submitFile, text string, limit fix.Limit) []ownLimit {

@@ -292,6 +292,25 @@ func TestABugIsLeftUntilItsOwnerRunsThePrintedCommands(t *testing.T) {
 	}
 }
 
+func TestJobsWithMacrosFromTheCommandLineAreRestartedOnceTheFileHasThem(t *testing.T) {
+	s := newSite(t)
+	s.write("x1.fail", "")
+	s.submitFile("a.sub", "log = a.log")
+	s.write("a.sub", strings.NewReplacer("$(JOB)", "$(kind)$(Process)", " $(seconds)", "").Replace(s.read("a.sub"))+" $(n)\n")
+	s.run(s.stampede, "check", "a.sub", "kind=x", "n=2")
+	s.run("condor_submit", "a.sub", "kind=x", "n=2")
+	s.await("the jobs to end", func() bool { return s.queued("ClusterId") == "" && s.report().Status.Ended() })
+	if advice := s.report().Advice; len(advice.Commands) > 0 || !strings.Contains(advice.Summary, "cannot until a.sub") {
+		t.Errorf("%q, %q", advice.Summary, advice.Commands)
+	}
+	s.write("a.sub", "kind = x\nn = 2\n"+s.read("a.sub"))
+	s.paste(s.report().Advice.Commands)
+	s.awaitDone(2)
+	if len(s.hosts("x0")) != 1 || len(s.hosts("x1")) != 2 {
+		t.Errorf("these jobs ran:\n%s", s.read("hosts-used"))
+	}
+}
+
 func TestARunThatMatchesNoMachineIsNotShownAsHealthy(t *testing.T) {
 	s := newSite(t)
 	s.submitItems("request_memory = 512GB", "huge")

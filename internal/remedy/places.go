@@ -111,6 +111,3 @@ func Covers(places []string, host, siteName string) bool {
 
 // KeepOff returns an expression that is true everywhere but at the places.
 func KeepOff(places []string) string { return fix.Requirements(SplitPlaces(places)) }
-
-// SubmitLine returns the line that adds an exclusion to a submit file's own requirements.
-func SubmitLine(places []string) string { return fix.RequirementsLine(SplitPlaces(places)) }

@@ -26,6 +26,8 @@ type Raise struct {
 	Files []string
 	Edits []Edit // factories first, since their edits overwrite their jobs'
 	Gaps  []Gap
+	// Open are those of the Files that take the value from VARS. A DAG that we cannot see may give them a higher one.
+	Open []string
 
 	queue    *Queue
 	rewrites []rewrite
@@ -137,6 +139,8 @@ func (r *Raise) planFiles(f fix.Fix) error {
 			edited, gap := s.raiseFile(file, *f.Limit)
 			if r.rewrite(file, edited); gap != "" {
 				s.miss(name, gap)
+			} else if edited != file.text && slices.ContainsFunc(s.limitsIn(file, file.text, *f.Limit), ownLimit.isGiven) {
+				r.Open = append(r.Open, file.path)
 			}
 			seen[file] = true
 		}

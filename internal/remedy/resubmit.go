@@ -125,10 +125,8 @@ func indexOf(job *workflow.Job, from, original *submit.File) (int, error) {
 	if !found || !same(queued) {
 		return 0, errors.New("no longer queues what it did, or the log does not show which items they were")
 	}
-	for _, command := range []string{"executable", "arguments", "initialdir", "transfer_input_files", "log"} {
-		if value, sure := queued.Value(command, anyCluster); !sure && !strings.Contains(value, "$") {
-			return 0, fmt.Errorf("has a macro in %s that must have come from the command line", command)
-		}
+	if command := queued.FromCommandLine(); command != "" {
+		return 0, fmt.Errorf("has a macro in %s that must have come from the command line", command)
 	}
 	return queued.Index(), nil
 }

@@ -5,7 +5,7 @@ package remedy_test
 import (
 	"fmt"
 	"slices"
-	"stampede/internal/remedy"
+	"stampede/internal/fix"
 	"strings"
 	"testing"
 	"time"
@@ -20,13 +20,19 @@ func (s *site) wantHosts(node string, want ...string) {
 	}
 }
 
-func TestThePrintedLineKeepsTheUsersRequirements(t *testing.T) {
+func TestThePrintedLinesKeepTheUsersRequirements(t *testing.T) {
 	s := newSite(t)
-	s.submitFile("a.sub", prefersFirst+"requirements = "+firstTwo+"\n"+remedy.SubmitLine([]string{"node01.pool.test", "node02"}))
-	s.write("w.dag", "JOB a a.sub\n")
+	hosts := []string{"node01.pool.test", "node02"}
+	either := strings.Join(fix.Overrides{"requirements": true}.Exclusion(hosts, nil), "\n")
+	s.submitFile("a.sub", prefersFirst+"requirements = "+firstTwo+"\n"+fix.Overrides{}.Exclusion(hosts, nil)[0])
+	s.submitFile("b.sub", prefersFirst+"requirements = "+firstTwo+"\n"+either)
+	s.submitFile("c.sub", prefersFirst+"+Requirements = "+firstTwo+"\n"+either)
+	s.write("w.dag", "JOB a a.sub\nJOB b b.sub\nJOB c c.sub\n")
 	s.run("condor_submit_dag", "w.dag")
 	s.awaitSuccess()
-	s.wantHosts("a", "node02") // a bare name is no other machine's
+	for _, node := range []string{"a", "b", "c"} {
+		s.wantHosts(node, "node02") // a bare name is no other machine's
+	}
 }
 
 func TestExclusionReachesJobsThatAreYetToMaterialize(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 // the file's text gives this run's nodes.
 func (s *runFiles) mayLowerOthers(file *submitFile, text string, limit fix.Limit, own []ownLimit) bool {
 	// There is no telling what a command line gives, or which DAGs use a file that lies elsewhere.
-	if slices.ContainsFunc(own, func(l ownLimit) bool { return l.given }) && (s.IsPlain() || !s.holds(file.path)) {
+	if slices.ContainsFunc(own, ownLimit.isGiven) && (s.IsPlain() || !s.holds(file.path)) {
 		return true
 	}
 	theirs := s.neighbours().byPath[file.path]

@@ -30,5 +30,8 @@ func TestARaiseLowersNothingForAnotherRun(t *testing.T) {
 		if gap != c.gap || edited != (gap == "") || plan.Uneven() == edited || outside != (edited && !filepath.IsLocal(c.sub)) {
 			t.Errorf("%s: the gap is %q; edited %v, of which outside %v", name, gap, plan.Files, plan.Outside())
 		}
+		if open := len(plan.Open) == 1; open != (edited && c.files["run/a.sub"] == byVars) {
+			t.Errorf("%s: the owner is warned of %v", name, plan.Open)
+		}
 	}
 }

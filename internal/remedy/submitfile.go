@@ -8,17 +8,10 @@ import (
 )
 
 // block returns the lines that go before each queue statement. They refer to the user's requirements and do not copy
-// them, so HTCondor itself settles what those are, through macros, includes, conditions and VARS. It refuses a job
-// that sets both spellings, hence the condition.
+// them, so HTCondor itself settles what those are, through macros, includes, conditions and VARS.
 func block(places []string) []string {
-	return []string{
-		`# "stampede exclude" added these six lines, and "stampede exclude --undo" takes them out.`,
-		`if defined MY.Requirements`,
-		`MY.Requirements = ($(MY.Requirements))` + clause(places),
-		`else`,
-		`requirements = ` + classad.OwnRequirements + clause(places),
-		`endif`,
-	}
+	const note = `# "stampede exclude" added these six lines, and "stampede exclude --undo" takes them out.`
+	return append([]string{note}, classad.AddToEither(clause(places))...)
 }
 
 // submitFileFor returns a submit file that excludes exactly these places; with none, it is the file as it was. ok is

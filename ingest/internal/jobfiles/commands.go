@@ -1,7 +1,9 @@
 package jobfiles
 
 import (
+	"slices"
 	"stampede/ingest/internal/field"
+	"stampede/internal/condor/submit"
 	"stampede/internal/events"
 	"strings"
 )
@@ -36,6 +38,7 @@ func (p Proc) AppendCommands(pairs []string) []string {
 				s.commands[i] = storableCommand(s.Raw(name))
 			}
 		}
+		s.overrides = overridesIn(s.Description)
 	}
 	for i, name := range keptCommands {
 		value := s.commands[i]
@@ -47,7 +50,30 @@ func (p Proc) AppendCommands(pairs []string) []string {
 			pairs = append(pairs, commandKeys[i], value)
 		}
 	}
+	overrides := s.overrides
+	for _, v := range p.Job.Vars {
+		if name, custom := submit.CutCustom(v.Name); custom && slices.Contains(overridable, strings.ToLower(name)) {
+			overrides = strings.TrimSpace(overrides + " " + strings.ToLower(name))
+		}
+	}
+	if overrides != "" {
+		pairs = append(pairs, events.CommandPrefix+events.Overrides, overrides)
+	}
+	if p.Job.Incomplete {
+		pairs = append(pairs, events.CommandPrefix+events.Incomplete, "true")
+	}
 	return pairs
+}
+
+// overridable are the attributes whose commands a fix may have pasted, to no effect if the file sets the attribute itself.
+var overridable = strings.Fields("requirements requestmemory requestdisk allowedexecuteduration allowedjobduration")
+
+func overridesIn(d *submit.Description) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(overridable), func(name string) bool {
+		c := d.Command("+" + name)
+		isSet := c != nil && !strings.Contains(c.Value, "$(MY.Requirements)") // an exclusion that had nothing to add to
+		return !isSet && !(name == "requirements" && d.Partial)
+	}), " ")
 }
 
 func storableCommand(value string) string {

@@ -17,6 +17,8 @@ type Job struct {
 	Dir  string // that its paths are relative to
 	Vars []dag.Var
 	Try  int // from 0
+	// Incomplete says that the submit file of a plain job does not say all that it was.
+	Incomplete bool
 
 	items             *submit.File // of the try in progress, once one has been asked for
 	rotations         int          // outputs that Pegasus's POST script has set aside

@@ -38,6 +38,7 @@ type Submit struct {
 	OnSubmitHost   bool   // its jobs never go to the pool, so their host is nobody's to exclude
 
 	commands  []string       // the raw values of keptCommands; nil until they are needed
+	overrides string         // known with them
 	withItems string         // the text of a node's description that queues several jobs
 	run       *stream.Stream // in which their lists are
 }

@@ -23,6 +23,7 @@ type description struct {
 	name, item string
 	identity   identity
 	byCluster  bool // its work differs from one submission to the next, as where the cluster is a seed
+	incomplete bool // its submit file does not say all that it was, so no copy can queue it again
 	submit     *jobfiles.Submit
 	file, dir  string
 	vars       []dag.Var
@@ -46,6 +47,10 @@ func (s *submission) describe(l *log, id condor.JobID) description {
 		}
 	} else {
 		d.submit = f.submitOf(&f.Queues[0])
+	}
+	if d.incomplete = len(f.Problems) > 0 || !found && f.Clusters() <= 1; found && !d.incomplete {
+		listed, _ := item.Original()
+		d.incomplete = f.needsCommandLine(item) || listed != "" && d.item == ""
 	}
 	program := d.submit.Get("executable", func(string) (string, bool) { return "", false })
 	d.name = field.Tidy(cmp.Or(telling(program), telling(submit.OriginalPath(f.path)), s.batch, plainStem(program), stem(f.path)))

@@ -127,7 +127,7 @@ func (js *jobs) submitted(l *log, r *record) *job {
 		js.queue.Done--
 	}
 	j.State, j.RetriesLeft, j.wasRemoved, j.redoneBy = queue.Waiting, 0, false, nil // nothing will try it again
-	j.JobName, j.submit, j.Dir, j.Vars, j.file = d.name, d.submit, d.dir, d.vars, d.file
+	j.JobName, j.submit, j.Dir, j.Vars, j.file, j.Incomplete = d.name, d.submit, d.dir, d.vars, d.file, d.incomplete
 	if j.identity = d.identity; d.identity != (identity{}) {
 		js.byIdentity[d.identity] = j
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"stampede/ingest/internal/stream"
 	"stampede/internal/condor/eventlog"
-	"stampede/internal/condor/submit"
 	"stampede/internal/submitdir"
 	"strconv"
 	"strings"
@@ -27,7 +26,7 @@ type submission struct {
 	repeatsIn *log
 }
 
-// submissions matches clusters to submit files. A log names none, but a submit file names its log.
+// submissions matches clusters to submit files. A log names none but Stampede's own copies, but a submit file names its log.
 type submissions struct {
 	run       *stream.Stream
 	inProject []string
@@ -50,22 +49,19 @@ func (ss *submissions) of(l *log, r *record) *submission {
 		return s
 	}
 	s = &submission{cluster: r.ID.Cluster}
+	mark := ""
 	if ss.byCluster[s.cluster] = s; r.Details != nil {
-		s.batch = strings.Clone(r.Details.Batch)
+		s.batch, mark = strings.Clone(r.Details.Batch), r.Details.Copy
 	}
 	var fitting []*submitFile
 	for _, f := range ss.candidates(l) {
-		if f.mayLogTo(l.path) {
+		if f.mark == mark && f.mayLogTo(l.path) {
 			fitting = append(fitting, f)
 		}
 	}
 	best, procs := -1, 0
 	for _, f := range fitting {
-		// A copy follows an earlier submission and is submitted as soon as it is written, which tells it from its
-		// original where their times are too close to.
-		isCopy := submit.OriginalPath(f.path) != f.path
-		isUnchanged := !f.modified.After(r.at.Add(clockSlack)) && !(isCopy && len(ss.byCluster) == 1)
-		isNewCopy := isCopy && isUnchanged && f.modified.After(r.at.Add(-clockSlack))
+		isUnchanged := !f.modified.After(r.at.Add(clockSlack))
 		_, sure := f.Jobs()
 		part := ss.partOf(s.cluster, f)
 		fit := f.fit(l, r, part)
@@ -82,9 +78,6 @@ func (ss *submissions) of(l *log, r *record) *submission {
 			score += 8
 		}
 		if isUnchanged {
-			score++
-		}
-		if isNewCopy {
 			score++
 		}
 		if score > best || score == best && isUnchanged && f.modified.After(s.file.modified) {

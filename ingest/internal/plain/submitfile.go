@@ -19,12 +19,14 @@ type submitFile struct {
 	dir      string    // in which it was submitted
 	modified time.Time // the latest of it and its lists
 	listed   time.Time // the latest of the lists that alone say what the items were
+	mark     string    // if it is Stampede's copy of another
 	numbers  []string
 	submits  map[*submit.Queue]*jobfiles.Submit
+	open     map[*submit.Queue]bool // whether each statement needs the command line, going by one of its jobs
 }
 
 func readSubmitFile(run *stream.Stream, path, dir string) *submitFile {
-	f := &submitFile{path: path, dir: dir, submits: map[*submit.Queue]*jobfiles.Submit{}}
+	f := &submitFile{path: path, dir: dir, submits: map[*submit.Queue]*jobfiles.Submit{}, open: map[*submit.Queue]bool{}}
 	options := jobfiles.Options(run, dir)
 	read := options.Read
 	options.Read = func(path string) (string, error) {
@@ -33,6 +35,7 @@ func readSubmitFile(run *stream.Stream, path, dir string) *submitFile {
 	}
 	text, _ := options.Read(path) // one that cannot be read queues nothing
 	f.File = submit.Read(run.Relative(path), text, options)
+	f.mark = f.Mark()
 	for i := range f.Queues {
 		if list := f.Queues[i].Source; list != "" && !f.logNamesItems(i) {
 			f.listed = later(f.listed, modifiedAt(submitdir.InDir(dir, list)))
@@ -56,6 +59,13 @@ func (f *submitFile) submitOf(q *submit.Queue) *jobfiles.Submit {
 		f.submits[q] = jobfiles.NewSubmit(f.Description(i))
 	}
 	return f.submits[q]
+}
+
+func (f *submitFile) needsCommandLine(item submit.Job) bool {
+	if _, known := f.open[item.Queue]; !known {
+		f.open[item.Queue] = item.FromCommandLine() != ""
+	}
+	return f.open[item.Queue]
 }
 
 // itemMacros returns the names of the macros that a queue statement's items set, but for numbers that nothing uses.

@@ -16,11 +16,16 @@ var plainHost = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
 // ValidHost reports whether the name is a plain host name or IPv4 address.
 func ValidHost(name string) bool { return plainHost.MatchString(name) }
 
-// OwnRequirements stands in a submit file for the requirements that earlier lines have set, if any.
-const OwnRequirements = "($(requirements:true))"
+// AddToRequirements returns the line of a submit file that adds a clause, such as " && x", to the requirements that
+// earlier lines have set, if any. HTCondor lets +Requirements override it.
+func AddToRequirements(clause string) string {
+	return "requirements = ($(requirements:true))" + clause
+}
 
-// WhereToPaste introduces a line that adds to them. HTCondor lets +Requirements override it, with a warning.
-const WhereToPaste = "For a submit file without +Requirements, just before its queue statement:"
+// AddToEither returns lines that add the clause however the file spells its requirements.
+func AddToEither(clause string) []string {
+	return []string{"if defined MY.Requirements", "MY.Requirements = ($(MY.Requirements))" + clause, "else", AddToRequirements(clause), "endif"}
+}
 
 // Exclusion returns an expression that is true on every machine but the given ones. It leaves out names that are not
 // valid, and is empty if none is.

@@ -128,6 +128,7 @@ func (p *Parser) readAd(a ad) error {
 	case Submit, FactoryBegan:
 		e.setEndpoint(a.text("SubmitHost"))
 		e.readNotes(a.text("LogNotes"))
+		e.readNotes(a.text("UserNotes"))
 		e.readNotes(a.text("StructuredNotes"))
 		e.readNote("DAGNodeName", a.text("DAGNodeName"))
 		e.readNote("JobBatchName", a.text("JobBatchName"))

@@ -84,6 +84,7 @@ const (
 // Details is what few events say.
 type Details struct {
 	Batch              string // Submit, FactoryBegan: JobBatchName
+	Copy               string // Submit, FactoryBegan: the mark of Stampede's copy of a submit file, if it came from one
 	Site, ResourceName string // Execute, JobAd: the machine's GLIDEIN_Site and GLIDEIN_ResourceName
 	Trigger            Code   // JobAd: the event that it follows. Before a job's next start, the site is the last one's.
 

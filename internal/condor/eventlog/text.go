@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"stampede/internal/condor"
 	"stampede/internal/condor/classad"
 	"strconv"
 	"strings"
@@ -144,6 +145,8 @@ func (e *Event) addReason(line string) {
 func (e *Event) readNotes(text string) {
 	if node, found := strings.CutPrefix(text, "DAG Node: "); found {
 		e.Node = strings.Clone(node)
+	} else if mark, found := strings.CutPrefix(text, condor.CopyNote); found {
+		e.details().Copy = strings.Clone(mark)
 	} else if strings.HasPrefix(text, "[") {
 		for name, value := range classad.Attributes(text) {
 			e.readNote(name, value)

@@ -65,7 +65,7 @@ func (j Job) Index() int { return j.Queue.first + j.Proc - j.Queue.proc }
 func (f *File) Description(i int) *Description { return f.description(&f.Queues[i]) }
 
 func (f *File) description(q *Queue) *Description {
-	return &Description{f.all.commands[:q.commands], f.all.index}
+	return &Description{commands: f.all.commands[:q.commands], index: f.all.index}
 }
 
 // Command returns the command that is in force for the job, or nil.

@@ -1,10 +1,12 @@
 package submit
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"stampede/internal/condor"
 	"strconv"
 	"strings"
 )
@@ -20,7 +22,7 @@ var (
 
 // Only returns a submit file that queues just the given jobs, numbered as for Job, with the arguments and file names
 // that they had. $(Cluster) will be new. It must be submitted from the same folder and with the same outside macros.
-// It includes no other file. There is no copy of a file that was not wholly understood.
+// It includes no other file, and has a Mark. There is no copy of a file that was not wholly understood.
 func (f *File) Only(jobs []int) (string, error) {
 	if len(f.Problems) > 0 {
 		p := f.Problems[0]
@@ -51,8 +53,9 @@ func (f *File) Only(jobs []int) (string, error) {
 				if matchTimeProc.MatchString(c.Value) {
 					return "", fmt.Errorf("%s:%d: a copy cannot keep the ProcId in $$()", c.File, c.Line)
 				}
-				c.Value = rename(c.Value)
-				out.WriteString(c.statement())
+				if c.Value = rename(c.Value); !strings.EqualFold(c.Name, notesCommand) {
+					out.WriteString(c.statement())
+				}
 			}
 			fmt.Fprintf(&out, "queue %s from (\n", strings.Join(append(numberVars(open), open.Vars...), ","))
 		}
@@ -64,7 +67,40 @@ func (f *File) Only(jobs []int) (string, error) {
 		}
 		out.WriteString(rename(job.Item) + "\n")
 	}
-	return out.String() + ")\n", nil
+	text := out.String() + ")\n"
+	digest := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%s = %s%x\n%s", notesCommand, condor.CopyNote, digest[:8], text), nil
+}
+
+// notesCommand sets a line that HTCondor writes into the log with each submission.
+const notesCommand = "submit_event_user_notes"
+
+// Mark returns what a copy has the log say of its jobs, or "" if the file is no copy.
+func (f *File) Mark() string {
+	if mark, isCopy := strings.CutPrefix(f.all.Raw(notesCommand), condor.CopyNote); isCopy {
+		return mark
+	}
+	return ""
+}
+
+// decisive are the commands without whose macros a job would do other work, or ask for something else.
+var decisive = strings.Fields(`executable arguments environment initialdir input transfer_input_files log output
+	transfer_output_files transfer_output_remaps container_image request_memory request_disk request_cpus request_gpus`)
+
+// ownMacros are those that condor_submit sets, beside the numbers of a job within its cluster.
+var ownMacros = strings.Fields("cluster clusterid jobid node submit_file submit_time year month day")
+
+// FromCommandLine returns a command with a macro that the file does not define, which a copy would lose; or "".
+func (j Job) FromCommandLine() string {
+	own := func(name string) (string, bool) {
+		return "*", slices.Contains(ownMacros, strings.ToLower(name))
+	}
+	for _, command := range decisive {
+		if value, sure := j.Value(command, own); !sure && !strings.Contains(value, "$") {
+			return command
+		}
+	}
+	return ""
 }
 
 // CopySuffix ends the name of a copy, which lies beside its original: job.sub has job.sub.again.sub.

@@ -134,7 +134,7 @@ func (r *reader) assign(name, rest string, at Place, in *lines) {
 			r.giveUp(at, errTooMuchText)
 			return
 		}
-		name, custom := cutCustom(name)
+		name, custom := CutCustom(name)
 		r.file.all.add(Command{Name: name, Value: value, Custom: custom, Unsure: state == maybe, Place: at})
 	}
 }

@@ -27,6 +27,8 @@ type Command struct {
 type Description struct {
 	commands []Command
 	index    map[string][]int // by lower-case name; nil while a search is quicker. It may run on past commands.
+
+	Partial bool // Parse met an include or a template, and so did not see every command
 }
 
 // Parse reads the commands of a submit file up to its first queue statement, passing over whatever else it has.
@@ -34,7 +36,7 @@ func Parse(text string) *Description {
 	r := reader{file: &File{}, firstOnly: true}
 	r.file.all.commands = make([]Command, 0, min(strings.Count(text, "="), 64))
 	r.read("", text)
-	return &Description{r.file.all.commands, r.file.all.index}
+	return &Description{r.file.all.commands, r.file.all.index, r.file.unsure}
 }
 
 func (d *Description) add(c Command) {
@@ -74,11 +76,12 @@ func (d *Description) last(name string, accept func(*Command) bool) *Command {
 
 // Command returns the command in force, or nil. Letter case does not count; +Name and MY.Name differ from Name.
 func (d *Description) Command(name string) *Command {
-	name, custom := cutCustom(name)
+	name, custom := CutCustom(name)
 	return d.last(name, func(c *Command) bool { return c.Custom == custom })
 }
 
-func cutCustom(name string) (string, bool) {
+// CutCustom takes the + or MY. off the name of an attribute.
+func CutCustom(name string) (string, bool) {
 	if len(name) > 3 && strings.EqualFold(name[:3], "MY.") {
 		return name[3:], true
 	}

@@ -180,11 +180,11 @@ func (m *mender) conclude() {
 			m.say("for next time, give the jobs that ran out %s where their own value is set; one line for all could lower it for others",
 				limit.Line(m.Raised[command]))
 		default:
-			lines = append(lines, limit.Line(m.Raised[command]))
+			lines = append(lines, m.overrides().Spell(*limit).Line(m.Raised[command]))
 		}
 	}
 	if places := m.exclusions.Excluded; len(places) > 0 && !m.dryRun {
-		lines = append(lines, remedy.SubmitLine(places))
+		lines = append(lines, m.ExclusionLines(places)...)
 	}
 	if len(lines) > 0 {
 		m.say("for next time, put this before the queue statement; stampede mend --undo takes out the edits made for this run:")

@@ -124,7 +124,7 @@ func (m *mender) pretendRaise(f fix.Fix, r *raised, now time.Time) {
 		release = ""
 	}
 	m.say("would raise %s in %s and %s%s: %s",
-		r.words(f), words.Count(len(f.SubmitFiles), "submit file"), words.Count(len(f.Queued)+len(f.Siblings), "queued job"), release, f.Cause)
+		r.words(f), fix.Files(f.SubmitFiles), words.Count(len(f.Queued)+len(f.Siblings), "queued job"), release, f.Cause)
 	m.finish(f, f.Queued, now)
 	r.cover(f)
 	r.inFiles = len(f.SubmitFiles) > 0
@@ -146,8 +146,14 @@ func (m *mender) raiseIn(ctx context.Context, q *remedy.Queue, f fix.Fix, own []
 	if !plan.Empty() {
 		m.say("raised %s in %s: %s", r.words(f), plan.Size(), f.Cause)
 	}
+	if len(plan.Files) > 0 {
+		m.sayOnce("edited %s; stampede mend --undo takes the raise out", fix.Files(plan.Files))
+	}
 	if outside := plan.Outside(); len(outside) > 0 {
 		m.sayOnce("the raise is in %s, outside the run's folder, so other runs that use it get it too", words.List(outside))
+	}
+	if len(plan.Open) > 0 {
+		m.sayOnce("the raise in %s overrides VARS, even a higher value in a DAG elsewhere that uses the file", words.List(plan.Open))
 	}
 	if plan.Uneven() {
 		m.Uneven[f.Limit.Command] = true

@@ -10,8 +10,7 @@ import (
 	"time"
 )
 
-// resubmitPace is the least time between a run's submissions. It gathers failures into few copies, and lets a reader of
-// the logs tell by their dates which cluster came from which.
+// resubmitPace is the least time between a run's submissions. It gathers failures into few copies.
 const resubmitPace = 10 * time.Second
 
 // resubmitter is the restarter of plain jobs: it submits again those that failed of what has since been cured.

@@ -9,7 +9,9 @@ import (
 	"stampede/diagnosis"
 	"stampede/ingest"
 	"stampede/internal/condor"
+	"stampede/internal/fix"
 	"stampede/internal/follow"
+	"stampede/internal/private"
 	"stampede/internal/remedy"
 	"stampede/internal/submitdir"
 	"stampede/workflow"
@@ -114,6 +116,19 @@ func (t *Target) Hosts() map[string]bool {
 		}
 	}
 	return hosts
+}
+
+// overrides returns the attributes that the run's submit files set by their own names. Before it has begun, any may set its requirements so.
+func (t *Target) overrides() fix.Overrides {
+	if t.Root == nil {
+		return fix.Overrides{"requirements": true}
+	}
+	return private.Of(t.Analysis).Overrides()
+}
+
+// ExclusionLines returns what to paste into a submit file of the run, to keep its jobs off the places.
+func (t *Target) ExclusionLines(places []string) []string {
+	return t.overrides().Exclusion(remedy.SplitPlaces(places))
 }
 
 // PlanRestart plans a restart that reads the logs through t.

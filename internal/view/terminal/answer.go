@@ -111,7 +111,7 @@ func (s *reportScreen) calm(problems []standing.Problem) {
 	s.say("Next", advice.Summary)
 	lines := advice.SubmitLines
 	if advice.Exclusion != nil && advice.Exclusion.Requirements != "" {
-		lines = append(slices.Clip(lines), advice.Exclusion.Requirements)
+		lines = append(slices.Clip(lines), strings.Split(advice.Exclusion.Requirements, "\n")...)
 	}
 	s.submitLines(lines, advice.Summary)
 }
