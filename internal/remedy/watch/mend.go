@@ -42,6 +42,7 @@ type mender struct {
 	cured           map[string]string    // failed jobs that would pass now, each with why
 	raises          map[string]raised    // by submit command and files
 	standing, stood map[string]time.Time // since when each fix has been left undone, in this turn and the last
+	ahead           offer
 	nextBatch       time.Time
 	nextCPU         time.Time
 	reviewed        string
@@ -66,6 +67,7 @@ func (m *mender) act(ctx context.Context, now time.Time) (resubmitted bool, err 
 			failures = append(failures, m.apply(ctx, f, now))
 		}
 	}
+	m.askAhead(ctx, now)
 	return false, errors.Join(failures...)
 }
 

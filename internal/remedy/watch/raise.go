@@ -49,7 +49,7 @@ func (m *mender) bounded(ctx context.Context, f fix.Fix, r raised, now time.Time
 	if most, flag := m.bounds.of(f.Limit); most < r.to {
 		r.to, r.bound = most, fmt.Sprintf("%s is %s", flag, f.Limit.Words(most))
 	}
-	switch most, bounded, err := m.host.Offered(ctx, f); {
+	switch most, bounded, err := m.offered(ctx, f, now); {
 	case err != nil && !m.dryRun:
 		return r, fmt.Errorf("asking what the machines offer, which --no-pool leaves out: %w", err)
 	case bounded && most == 0:
