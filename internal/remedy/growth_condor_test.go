@@ -14,7 +14,7 @@ const leakScript = `#!/bin/sh
 cd "$(dirname "$0")"
 exec perl -e '
 sub read_all { open my $file, "<", shift; local $/; <$file> }
-for my $size (28, 34, 42, 52, 64, 96) {
+for my $size (28, 32, 37, 42, 48, 54, 60, 66, 96) {
 	until ((split " ", read_all("/proc/self/statm"))[1] >= 256 * $size) { push @kept, "x"; $kept[-1] x= 1 << 17 }
 	sleep 1 until grep { $_ >= $size - 1 } read_all("a.log") =~ /(\d+)  -  MemoryUsage/g;
 }
