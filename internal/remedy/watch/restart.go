@@ -123,7 +123,10 @@ func (r *restarter) restart(ctx context.Context) (restarted bool, err error) {
 	record := restartRecord{Executions: len(r.Root.Executions), Succeeded: r.report.Attempts.Succeeded, Excluded: r.exclusions.inForce,
 		Raised: maps.Clone(r.mender.Raised)}
 	plan, drains, weighed, err := r.planRestart(ctx)
-	switch {
+	switch begun := r.current(); {
+	case (begun == nil || !begun.Draining) && r.Halted(r.Root): // a busy schedd leaves time for that since the last look
+		r.sayOnce("not restarting: %s", haltedByOwner)
+		return false, nil
 	case plan == nil && err == nil:
 		r.sayOnce("not restarting yet: %s", weighed)
 		return false, nil

@@ -179,6 +179,19 @@ func TestARunThatItsOwnerHaltedIsNotRestarted(t *testing.T) {
 	}
 }
 
+func TestAHaltThatComesWhileTheRestartIsPlannedIsHeeded(t *testing.T) {
+	t.Setenv("PATH", "")
+	r := newReplay(t, diedOfBlackHoles(t), everything)
+	w := r.follow()
+	restarter := w.parts[2].(*restarter)
+	restarter.Restarts = nil
+	must(t, os.WriteFile(strings.TrimSuffix(r.log, ".dagman.out")+".halt", nil, 0o600))
+	_, err := restarter.restart(t.Context()) // past the guards of restartIsDue
+	if must(t, err); len(restarter.Restarts) > 0 || !strings.Contains(r.out.String(), haltedByOwner) {
+		t.Errorf("it said:\n%s", &r.out)
+	}
+}
+
 func TestRunningWorkIsWeighedAgainstTheWait(t *testing.T) {
 	run := &workflow.Run{Jobs: []*workflow.Job{{Node: "a", Name: "fit"}, {Node: "b", Name: "fit"}, {Node: "first", Name: "sum"},
 		{Node: "server", Role: workflow.Service}}}
