@@ -45,8 +45,7 @@ func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	all := distinct(lessons)
-	history := reservoir(all, o.HistorySize)
+	history := reservoir(distinct(lessons), o.HistorySize)
 	file := modelFile{Format: modelFormat, Version: modelVersion, History: history, Applications: map[string]*profile{}}
 	var enough bool
 	if file.General, enough = learn(history, o.FalseAlarmCost); !enough {
@@ -57,21 +56,19 @@ func Train(lessons []Lesson, o TrainOptions) (*Model, error) {
 			file.Borrowed = append(file.Borrowed, l.ID)
 		}
 	}
-	file.General.Failing = failingOf(all, outlook.UsualFailing)
+	file.General.Failing = failingOf(history, outlook.UsualFailing)
 	if o.GeneralOnly {
 		for i := range history {
 			history[i].Programs, history[i].Nodes = nil, nil
 		}
 		return newModel(file)
 	}
-	application := func(l runSummary) string { return l.Application }
-	allOf := groupBy(all, application)
-	for name, own := range groupBy(history, application) {
+	for name, own := range groupBy(history, func(l runSummary) string { return l.Application }) {
 		p, enough := learn(own, o.FalseAlarmCost)
 		if !enough {
 			p = file.General
 		}
-		p.Programs, p.Nodes, p.Failing = normsOf(own), nodeTimesOf(own), failingOf(allOf[name], file.General.Failing)
+		p.Programs, p.Nodes, p.Failing = normsOf(own), nodeTimesOf(own), failingOf(own, file.General.Failing)
 		file.Applications[name] = &p
 	}
 	return newModel(file)
@@ -116,8 +113,7 @@ func learn(runs []runSummary, cost float64) (p profile, enough bool) {
 	return p, enough
 }
 
-// failingOf is the share of the runs that failed, with a few added that fail as expected. It must be given all the
-// runs, since the reservoir favours failures.
+// failingOf is the share of the runs that failed, with a few added that fail as expected.
 func failingOf(runs []runSummary, expected float64) float64 {
 	const least = 0.001 // so that rounding leaves no certainty
 	failures := enoughRuns * expected

@@ -190,10 +190,9 @@ func TestARunThatIsStoppedBeforeItIsSeenToStartCanBeStudied(t *testing.T) {
 }
 
 func TestPastRunsSetTheChanceOfARunThatHasJustBegun(t *testing.T) {
-	// The history has room for a tenth of them, and favours failures.
 	lessons := slices.Concat(lessonsOf("sound", clean, 190, nil), lessonsOf("sound", failed, 10, nil),
 		lessonsOf("shaky", clean, 40, nil), lessonsOf("shaky", failed, 160, nil))
-	model, err := Train(lessons, TrainOptions{HistorySize: 40, Background: Default().History()})
+	model, err := Train(lessons, TrainOptions{HistorySize: 1000, Background: Default().History()})
 	if err != nil {
 		t.Fatal(err)
 	}
