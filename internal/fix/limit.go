@@ -16,7 +16,7 @@ type Limit struct {
 	Reached   int64  `json:"reached" doc:"The most that they were seen to use, which is less than they need; 0 if unknown"`
 	Passed    int64  `json:"passed" doc:"The most that a sibling used and passed; 0 if unknown"`
 	Raises    int    `json:"raises" doc:"How often it has been raised for them before"`
-	Foreseen  bool   `json:"foreseen" doc:"No job has run out yet: running ones are about to, and the raise is for those that wait"`
+	Foreseen  bool   `json:"foreseen" doc:"Running jobs are about to run out, and the raise is for those that wait"`
 
 	Rare   bool     `json:"-"` // few jobs need more, and HTCondor could give it to those alone
 	Forced bool     `json:"-"` // its line sets the attribute, which overrides the command
