@@ -47,10 +47,10 @@ func eachRelease(t *testing.T, test func(t *testing.T, dir string)) {
 
 // reportOn returns the JSON report on a release's BP file, by that release's model.
 func reportOn(t *testing.T, dir string) []byte {
-	model, err := modelfile.Read(filepath.Join(dir, "model.json"))
+	model, err := modelfile.Read(filepath.Join(dir, modelFile))
 	must(t, err)
 	var reports []*diagnosis.Report
-	must(t, source.Each(t.Context(), []string{filepath.Join(dir, "events.bp")}, source.Options{}, func(run *workflow.Run) error {
+	must(t, source.Each(t.Context(), []string{filepath.Join(dir, bpFile)}, source.Options{}, func(run *workflow.Run) error {
 		reports = append(reports, diagnosis.New(run, diagnosis.Options{Model: model}).Report(run.LastEvent))
 		return nil
 	}))
@@ -81,7 +81,7 @@ func TestAReleasedArchiveHoldsEveryEventOfItsBPFile(t *testing.T) {
 
 func TestReportsKeepEveryReleasedField(t *testing.T) {
 	eachRelease(t, func(t *testing.T, dir string) {
-		released, err := os.ReadFile(filepath.Join(dir, "report.json"))
+		released, err := os.ReadFile(filepath.Join(dir, reportFile))
 		must(t, err)
 		current := fieldTypes(t, reportOn(t, dir))
 		for path, kind := range fieldTypes(t, released) {

@@ -177,7 +177,7 @@ func TestMonitordCarriesOnFromWhereAReleaseStopped(t *testing.T) {
 		must(t, err)
 		output(t, monitord(t, unbroken, "--replay", tree))
 		released, today := inFiles(t, filepath.Join(pack, "whole")), inFiles(t, unbroken)
-		least, most := countRows(t, filepath.Join(pack, "whole")), countRows(t, unbroken)
+		least, most := countRows(t, filepath.Join(pack, "whole"), growingTables), countRows(t, unbroken, growingTables)
 		stops, err := os.ReadDir(filepath.Join(pack, "stopped"))
 		must(t, err)
 		for _, stop := range stops {
@@ -197,7 +197,7 @@ func TestMonitordCarriesOnFromWhereAReleaseStopped(t *testing.T) {
 					}
 					reportFaults(t, name, append(misresumed(before, after, today), misnumbered(released, after)...))
 				}
-				for table, n := range countRows(t, dir) {
+				for table, n := range countRows(t, dir, growingTables) {
 					if n < least[table] || n > most[table] {
 						t.Errorf("%s has %d rows; an unbroken delivery gave %d in the release, and gives %d", table, n, least[table], most[table])
 					}
@@ -207,13 +207,15 @@ func TestMonitordCarriesOnFromWhereAReleaseStopped(t *testing.T) {
 	}
 }
 
-// countRows counts in the Stampede tables that grow as a run goes on.
-func countRows(t *testing.T, dir string) map[string]int {
+// growingTables are those of Pegasus's that grow as a run goes on.
+var growingTables = []string{"workflow", "workflowstate", "job", "job_edge", "task", "job_instance", "jobstate", "invocation"}
+
+func countRows(t *testing.T, dir string, tables []string) map[string]int {
 	db, err := sql.Open("sqlite", filepath.Join(dir, archiveFile))
 	must(t, err)
 	defer db.Close()
 	counts := map[string]int{}
-	for _, table := range []string{"workflow", "workflowstate", "job", "job_edge", "task", "job_instance", "jobstate", "invocation"} {
+	for _, table := range tables {
 		var n int
 		must(t, db.QueryRow("SELECT count(*) FROM "+table).Scan(&n))
 		counts[table] = n

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -21,6 +22,7 @@ var plainRoutes = map[string]string{
 	"/workflows/{id}/attempts":   "/api/v1/workflows/{id}/attempts",
 	"/workflows/{id}/jobs":       "/api/v1/workflows/{id}/jobs",
 	"/workflows/{id}/jobs/{job}": "",
+	"/problems":                  "",
 	"/hosts":                     "/api/v1/hosts",
 	"/hosts/{name}":              "",
 	"/alerts":                    "/api/v1/alerts",
@@ -76,12 +78,9 @@ func (s *site) listParameter(p promises, page string, q parameter, whole answer)
 	}
 }
 
-// startSite serves a run that has not ended and is in trouble, and returns the first alert about it.
-func startSite(t *testing.T) (s *site, alert string) {
-	dir := t.TempDir()
-	run, mailbox := copyOfDemo(t, "two-black-holes", dir), filepath.Join(dir, "alerts")
-	makeLive(t, filepath.Join(run, "broadband.dag"))
-	server := program(t, "stampede-api", "--listen", "127.0.0.1:0", "--tz", "UTC", "--watch", run, "--on-alert", "cat >> '"+mailbox+"'")
+// serve starts a stampede-api on a free port.
+func serve(t *testing.T, flags ...string) (*site, *exec.Cmd) {
+	server := program(t, append([]string{"stampede-api", "--listen", "127.0.0.1:0"}, flags...)...)
 	server.Stderr, server.WaitDelay = t.Output(), time.Second
 	stdout, err := server.StdoutPipe()
 	must(t, err)
@@ -89,8 +88,15 @@ func startSite(t *testing.T) (s *site, alert string) {
 	t.Cleanup(func() { server.Wait() })
 	greeting, err := bufio.NewReader(stdout).ReadString('\n')
 	must(t, err)
-	s = &site{t, strings.TrimRight(greeting[strings.Index(greeting, "http"):], "/\n"), strings.NewReplacer()}
+	return &site{t, strings.TrimRight(greeting[strings.Index(greeting, "http"):], "/\n"), strings.NewReplacer()}, server
+}
 
+// startSite serves a run that has not ended and is in trouble, and returns the first alert about it.
+func startSite(t *testing.T) (s *site, alert string) {
+	dir := t.TempDir()
+	run, mailbox := copyOfDemo(t, "two-black-holes", dir), filepath.Join(dir, "alerts")
+	makeLive(t, filepath.Join(run, "broadband.dag"))
+	s, _ = serve(t, "--tz", "UTC", "--watch", run, "--on-alert", "cat >> '"+mailbox+"'")
 	eventually(t, "an alert comes", func() (whole bool) {
 		text, _ := os.ReadFile(mailbox) // there is none before the first alert
 		alert, _, whole = strings.Cut(string(text), "\n")

@@ -30,7 +30,7 @@ func TestSnapshot(t *testing.T) {
 		t.Skip("only with -snapshot")
 	}
 	release, draft := inCheckout(t, "testdata", "release-"+*snapshot), t.TempDir()
-	for _, name := range []string{interfaceDir, livePack} {
+	for _, name := range append([]string{interfaceDir, livePack}, sampleFiles...) {
 		if _, err := os.Stat(filepath.Join(release, name)); err == nil {
 			t.Fatalf("%s has %s already, and a release never changes", release, name)
 		}
@@ -43,6 +43,7 @@ func TestSnapshot(t *testing.T) {
 		write(t, filepath.Join(draft, interfaceDir, file), p.String())
 	}
 	write(t, filepath.Join(draft, livePack), recordLive(t))
+	recordSamples(t, draft)
 	if !t.Failed() {
 		must(t, os.CopyFS(release, os.DirFS(draft)))
 	}
