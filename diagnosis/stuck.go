@@ -35,7 +35,7 @@ type StuckJob struct {
 // listedStuck is how many stuck jobs a report names.
 const listedStuck = 50
 
-// ChangesAfter returns the first moment after now at which the report changes if nothing more is logged, or zero.
+// ChangesAfter returns when the report is worth making again if nothing more is logged, or zero. See [hfw.Monitor.ChangesAfter].
 func (a *Analysis) ChangesAfter(now time.Time) time.Time {
 	a.catchUp()
 	return a.monitor.ChangesAfter(now)

@@ -145,11 +145,20 @@ func (m *Monitor) Ends(now time.Time) (early, likely, late time.Time) {
 	return m.moment(ends.Early), m.moment(ends.Likely), m.moment(ends.Late)
 }
 
-// ChangesAfter returns the first moment after now at which an answer changes if nothing more is logged, or zero.
+// endKeeps is how long an estimated end is good enough. Short jobs move it every few seconds, and a server that followed
+// that in a thousand silent runs would never rest.
+const endKeeps = 15 * time.Minute
+
+// ChangesAfter returns when to ask again if nothing more is logged, or zero: the first moment after now at which an
+// answer changes, but that a move of the estimated end alone may wait until a quarter of an hour after now.
 func (m *Monitor) ChangesAfter(now time.Time) time.Time {
 	next := m.stuck.ChangesAfter(now)
-	if _, until := m.endsAt(now); !until.IsZero() && (next.IsZero() || until.Before(next)) {
-		return until
+	_, moves := m.endsAt(now)
+	if moves.IsZero() {
+		return next
+	}
+	if moves = now.Add(max(moves.Sub(now), endKeeps)); next.IsZero() || moves.Before(next) {
+		return moves
 	}
 	return next
 }

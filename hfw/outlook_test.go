@@ -78,18 +78,29 @@ func TestAThrottledRunEndsAtItsOwnPace(t *testing.T) {
 func TestTheEndMovesOnInSilenceAndOnlyWhenAnnounced(t *testing.T) {
 	p := newPlay("root").nodes("a", 11, 3).begin().hourly(0, 10).start("a10", 0)
 	p.assess()
-	changes, until := 0, p.monitor.ChangesAfter(p.now)
+	changes, asked, until := 0, p.now, p.monitor.ChangesAfter(p.now)
 	_, last, _ := p.monitor.Ends(p.now)
 	for now := p.now; now.Before(p.now.Add(170 * time.Minute)); now = now.Add(time.Minute) {
 		_, likely, late := p.monitor.Ends(now)
-		if !likely.Equal(last) && now.Before(until) || late.Before(now) {
+		if !likely.Equal(last) && now.Before(until) && until.Sub(asked) > endKeeps || late.Before(now) {
 			t.Fatalf("after %v it ends at %v or by %v; it was %v until %v", now.Sub(p.now), likely, late, last, until)
 		}
 		if !now.Before(until) {
-			changes, last, until = changes+1, likely, p.monitor.ChangesAfter(now)
+			changes, last, asked, until = changes+1, likely, now, p.monitor.ChangesAfter(now)
 		}
 	}
 	if changes < 3 || changes > 30 {
 		t.Errorf("the silence brings %d changes", changes)
+	}
+}
+
+func TestASilentRunOfShortJobsIsSeldomWorthAskingAgain(t *testing.T) {
+	p := newPlay("root").nodes("a", 20, 3).begin().passAll("a", 0, 10).start("a10", 0)
+	p.assess()
+	if _, likely, _ := p.monitor.Ends(p.now); likely.IsZero() || likely.Sub(p.now) > endKeeps/2 {
+		t.Fatalf("it ends at %v", likely)
+	}
+	if wait := p.monitor.ChangesAfter(p.now).Sub(p.now); wait != endKeeps {
+		t.Errorf("it is to be asked again after %v", wait)
 	}
 }
