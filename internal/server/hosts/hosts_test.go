@@ -40,3 +40,11 @@ func TestHistoryMovesAHostAtItsOwnTimeAndTellsNobody(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyHostsThatWereKnownEarnARest(t *testing.T) {
+	for known, want := range map[int]time.Duration{0: 2 * time.Millisecond, 4999: 10 * time.Second, 9999: 20 * time.Second} {
+		if got := (&Judge{judged: 9999, known: known}).restAfter(time.Second); got != want {
+			t.Errorf("with %d of 9,999 known it rests %v, want %v", known, got, want)
+		}
+	}
+}

@@ -40,6 +40,8 @@ type Judge struct {
 	judging    sync.Mutex
 	changed    atomic.Bool // by this server, since it last judged them all
 	routineDue time.Time
+	// The hosts that the last pass judged, and those of them that had a record.
+	judged, known int
 }
 
 // Changed says that this server has queued changes.
@@ -60,9 +62,16 @@ func (j *Judge) Tick(ctx context.Context) error {
 		return err
 	}
 	if all {
-		j.routineDue = began.Add(min(routineShare*time.Since(began), longestRest))
+		j.routineDue = began.Add(min(j.restAfter(time.Since(began)), longestRest))
 	}
 	return nil
+}
+
+// restAfter leaves out the time for new hosts. That is spent once, and would hold back a large run's other hosts.
+func (j *Judge) restAfter(took time.Duration) time.Duration {
+	j.judging.Lock()
+	defer j.judging.Unlock()
+	return routineShare * took / time.Duration(j.judged+1) * time.Duration(j.known+1)
 }
 
 // Pass brings up to date the hosts whose time has come or that have new evidence: all, or only the accused.
@@ -70,6 +79,7 @@ func (j *Judge) Tick(ctx context.Context) error {
 func (j *Judge) Pass(ctx context.Context, now time.Time, all bool) error {
 	j.judging.Lock()
 	defer j.judging.Unlock()
+	j.judged, j.known = 0, 0
 	return j.DB.UnlessLocked(ctx, "hosts", func(ctx context.Context) error {
 		cases, err := j.hostCases(ctx, now, all)
 		if err != nil {
@@ -137,7 +147,11 @@ func (j *Judge) judgeNamed(ctx context.Context, names []string, cases map[string
 	var m alert.Messages
 	err = j.DB.Write(ctx,
 		func(tx *gorm.DB) error { return claimChanges(tx, changes) },
-		func(tx *gorm.DB) error { return update(tx, &m, names, records, cases, now) },
+		func(tx *gorm.DB) error {
+			known, err := update(tx, &m, names, records, cases, now)
+			j.judged, j.known = j.judged+len(names), j.known+known
+			return err
+		},
 		func(tx *gorm.DB) error { return j.DB.Raise(tx, m) })
 	j.DB.Wake(m)
 	return err

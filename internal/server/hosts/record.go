@@ -12,12 +12,13 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// update stores the named hosts' new records, and forgets those that no workflow in the archive has used.
+// update stores the named hosts' new records, and forgets those that no workflow in the archive has used. It returns
+// how many had a record.
 func update(tx *gorm.DB, m *alert.Messages, names []string, records map[string]*store.Host, cases map[string]hostCase,
-	now time.Time) error {
+	now time.Time) (known int, _ error) {
 	var stored, rows []store.HostRow
 	if err := tx.Clauses(clause.Locking{Strength: "UPDATE"}).Find(&stored, "name IN ?", names).Error; err != nil {
-		return err
+		return 0, err
 	}
 	last := make(map[string]store.HostRow, len(stored))
 	for _, row := range stored {
@@ -33,10 +34,10 @@ func update(tx *gorm.DB, m *alert.Messages, names []string, records map[string]*
 	}
 	if len(unused) > 0 {
 		if err := tx.Delete(&store.HostRow{}, "name IN ?", unused).Error; err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return store.Upsert(tx, rows...)
+	return len(stored), store.Upsert(tx, rows...)
 }
 
 // advance moves a host through its life cycle. History is judged at its own time, and nobody is told of it.
