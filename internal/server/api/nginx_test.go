@@ -106,7 +106,7 @@ func TestAnOperatorsVisitBehindNginx(t *testing.T) {
 	}
 
 	b.follow("#exclude .name a")
-	b.await(textOf("#letter"), "The last failure was at")
+	b.await(textOf("#letter"), "Our last failure there")
 	b.follow("#runs tbody a")
 	b.follow("#dismiss button")
 	b.await(textOf(".tabs"), "All 1")
