@@ -121,9 +121,10 @@ func runsOf(samples []Sample) []string {
 func eachFold(samples []Sample, visit func(tested, rest []Sample)) {
 	runs := runsOf(samples)
 	for fold := range folds {
+		testedRuns, _ := training.Fold(runs, folds, fold)
 		var tested, rest []Sample
 		for _, s := range samples {
-			if i, _ := slices.BinarySearch(runs, s.Run); i%folds == fold {
+			if _, isTested := slices.BinarySearch(testedRuns, s.Run); isTested {
 				tested = append(tested, s)
 			} else {
 				rest = append(rest, s)
